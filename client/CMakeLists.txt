@@ -1,0 +1,7 @@
+add_library(rb_client connection.cc scorer.cc table.cc)
+target_link_libraries(rb_client
+  PUBLIC rb_cli rb_formats rb_wire
+  PRIVATE nlohmann_json::nlohmann_json absl::log_initialize)
+
+add_executable(rb-client main.cc models.cc scan.cc score.cc options.cc)
+target_link_libraries(rb-client PRIVATE rb_client rb_frames)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/cli/program.h"
+
+namespace rbserve {
+
+Command ScoreCommand();
+Command ScanCommand();
+Command ModelsCommand();
+
+}  // namespace rbserve

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/scorer.h"
+#include "common/cli/options.h"
+
+namespace rbserve {
+
+// --server, --timeout and --format.
+void AddServerOptions(CLI::App& app, ClientOptions& options);
+
+// Those, with --model, --threshold and --uncertainty.
+void AddScoringOptions(CLI::App& app, ClientOptions& options);
+
+}  // namespace rbserve

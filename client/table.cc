@@ -1,0 +1,59 @@
+#include "client/table.h"
+
+#include <cmath>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "absl/functional/overload.h"
+#include "absl/strings/str_join.h"
+#include "common/formats/csv.h"
+
+namespace rbserve {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string ToCsv(const Cell& cell) {
+  return std::visit(absl::Overload{[](std::monostate) { return std::string(); },
+                                   [](const std::string& text) { return CsvField(text); },
+                                   [](const std::vector<std::string>& words) {
+                                     return CsvField(absl::StrJoin(words, " "));
+                                   },
+                                   [](auto number) { return std::format("{}", number); }},
+                    cell);
+}
+
+Json ToJson(const Cell& cell) {
+  return std::visit(absl::Overload{[](std::monostate) { return Json(); },
+                                   [](const auto& value) { return Json(value); }},
+                    cell);
+}
+
+}  // namespace
+
+Cell Rounded(std::optional<double> value, int decimals) {
+  if (!value) return {};
+  const double scale = std::pow(10, decimals);
+  return std::round(*value * scale) / scale;
+}
+
+Cell Exact(float value) { return std::strtod(std::format("{}", value).c_str(), nullptr); }
+
+Table::Table(std::ostream& out, Format format, std::vector<std::string> columns)
+    : out_(out), format_(format), columns_(std::move(columns)) {
+  if (format_ == Format::kCsv) out_ << absl::StrJoin(columns_, ",") << '\n';
+}
+
+void Table::Print(const std::vector<Cell>& row) {
+  if (format_ == Format::kCsv) {
+    for (size_t i = 0; i < row.size(); ++i) out_ << (i > 0 ? "," : "") << ToCsv(row[i]);
+  } else {
+    Json object;
+    for (size_t i = 0; i < row.size(); ++i) object[columns_[i]] = ToJson(row[i]);
+    // A file's name need not be UTF-8.
+    out_ << object.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+  out_ << '\n';
+}
+
+}  // namespace rbserve

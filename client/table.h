@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace rbserve {
+
+// Nothing, text, a number, or a list of words.
+using Cell = std::variant<std::monostate, std::string, int64_t, double, std::vector<std::string>>;
+
+// Rounded to `decimals` places.
+Cell Rounded(std::optional<double> value, int decimals);
+// The shortest decimal that reads back as the same float.
+Cell Exact(float value);
+
+enum class Format { kCsv, kJson };
+
+// Prints rows as they come: CSV with a header, or JSON Lines.
+class Table {
+ public:
+  Table(std::ostream& out, Format format, std::vector<std::string> columns);
+
+  // One cell a column.
+  void Print(const std::vector<Cell>& row);
+
+ private:
+  std::ostream& out_;
+  Format format_;
+  std::vector<std::string> columns_;
+};
+
+}  // namespace rbserve

@@ -1,0 +1,99 @@
+#include "common/base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+#include "absl/random/random.h"
+#include "common/base/status.h"
+
+namespace rbserve {
+namespace {
+
+absl::Status LastError(const fs::path& path) { return absl::ErrnoToStatus(errno, path.string()); }
+
+absl::Status Exists(const fs::path& path) {
+  return absl::AlreadyExistsError(
+      absl::StrCat(path.string(), ": already exists; --overwrite replaces it"));
+}
+
+absl::Status Sync(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return LastError(path);
+  absl::Status status = fsync(descriptor) == 0 ? absl::OkStatus() : LastError(path);
+  close(descriptor);
+  return status;
+}
+
+}  // namespace
+
+absl::Status CheckInputFile(const fs::path& path) {
+  struct stat info{};
+  if (stat(path.c_str(), &info) != 0 || access(path.c_str(), R_OK) != 0) return LastError(path);
+  if (S_ISDIR(info.st_mode)) return Invalid(path.string(), ": is a folder, not a file");
+  if (!S_ISREG(info.st_mode)) return Invalid(path.string(), ": is not a regular file");
+  if (info.st_size == 0) return Invalid(path.string(), ": the file is empty");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> ReadFile(const fs::path& path) {
+  RB_RETURN_IF_ERROR(CheckInputFile(path));
+  std::ifstream in(path, std::ios::binary | std::ios::ate);
+  if (!in) return LastError(path);
+  std::string bytes(in.tellg(), '\0');
+  if (!in.seekg(0).read(bytes.data(), bytes.size())) {
+    return absl::DataLossError(absl::StrCat(path.string(), ": could not be read to its end"));
+  }
+  return bytes;
+}
+
+absl::Status MakeFolders(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) return absl::ErrnoToStatus(error.value(), path.string());
+  return access(path.c_str(), W_OK) == 0 ? absl::OkStatus() : LastError(path);
+}
+
+absl::Status PrepareOutputFile(const fs::path& path, bool overwrite) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  if (fs::is_directory(status) || !path.has_filename()) {
+    return Invalid(path.string(), ": is a folder; give a file name");
+  }
+  if (fs::exists(status)) {
+    if (!fs::is_regular_file(status)) return Invalid(path.string(), ": is not a regular file");
+    if (!overwrite) return Exists(path);
+  }
+  return MakeFolders(path.has_parent_path() ? path.parent_path() : ".");
+}
+
+Staging::Staging(const fs::path& folder)
+    : path_(folder / absl::StrCat(".staging-", absl::Hex(absl::BitGen()()))) {}
+
+Staging::~Staging() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+absl::Status Staging::Commit(const fs::path& destination, bool overwrite) {
+  RB_RETURN_IF_ERROR(Sync(path_));
+  // Not RENAME_NOREPLACE, which network volumes lack.
+  if (!overwrite && access(destination.c_str(), F_OK) == 0) return Exists(destination);
+  if (rename(path_.c_str(), destination.c_str()) != 0) return LastError(destination);
+  return Sync(fs::absolute(destination).parent_path());
+}
+
+absl::Status WriteFile(const fs::path& path, std::string_view bytes, bool overwrite) {
+  Staging staging(path.parent_path());
+  std::ofstream out(staging.path(), std::ios::binary);
+  out.write(bytes.data(), bytes.size());
+  out.close();
+  if (!out) return LastError(path);
+  return staging.Commit(path, overwrite);
+}
+
+}  // namespace rbserve

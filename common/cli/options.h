@@ -1,0 +1,18 @@
+// Options that mean the same in every command.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+
+namespace rbserve {
+
+void AddThreadsOption(CLI::App& app, int& threads);
+void AddSeedOption(CLI::App& app, uint64_t& seed);
+void AddOverwriteOption(CLI::App& app, bool& overwrite);
+
+// Unlike CLI::Range, refuses NaN.
+CLI::Validator Between(double low, double high);
+// Any finite number above 0.
+CLI::Validator Positive();
+
+}  // namespace rbserve

@@ -1,0 +1,106 @@
+#include "common/formats/fits_stamps.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+#include "common/formats/fits_images.h"
+#include "common/formats/stamp_layout.h"
+
+namespace rbserve {
+namespace {
+
+// No survey cuts stamps this large. Scoring the middle of a frame would mean nothing.
+constexpr int kSmallestFrame = 256;
+
+struct Part {
+  int hdu = 0;
+  StampLayout layout;
+};
+
+class FitsStamps : public StampFile {
+ public:
+  FitsStamps(FitsFile file, std::vector<Part> parts)
+      : file_(std::move(file)), parts_(std::move(parts)) {}
+
+  int64_t rows() const override { return parts_[0].layout.rows; }
+  bool has_rows() const override { return parts_[0].layout.has_rows; }
+
+  absl::StatusOr<Candidate> Read(int64_t row) override {
+    Candidate candidate;
+    for (const auto& [hdu, layout] : parts_) {
+      std::vector<float> values(layout.RowSize());
+      RB_RETURN_IF_ERROR(file_.MoveTo(hdu));
+      RB_RETURN_IF_ERROR(file_.ReadPixels(row * values.size(), absl::MakeSpan(values)));
+      Candidate part = layout.Unpack(values);
+      for (const Plane plane : layout.planes) candidate[plane] = std::move(part[plane]);
+    }
+    return candidate;
+  }
+
+ private:
+  FitsFile file_;
+  std::vector<Part> parts_;
+};
+
+// The plane of each of several images: by their names, or else as --planes says.
+absl::StatusOr<std::vector<Plane>> PlanesOfImages(const std::vector<ImageHdu>& images,
+                                                  const std::vector<Plane>& named) {
+  if (!named.empty()) return ChoosePlanes(images.size(), named);
+  std::vector<Plane> planes;
+  for (const ImageHdu& image : images) {
+    if (!image.plane() || std::ranges::count(planes, *image.plane()) > 0) {
+      return Invalid("the names of the file's ", images.size(), " images (", DescribeImages(images),
+                     ") do not tell their planes; give their order with --planes, or choose one");
+    }
+    planes.push_back(*image.plane());
+  }
+  return planes;
+}
+
+absl::StatusOr<Part> MakePart(const ImageHdu& image, std::vector<Plane> planes, bool has_position) {
+  const int64_t side = std::max(image.width(), image.height());
+  if (image.slices() == 1 && side >= kSmallestFrame && !has_position) {
+    return Invalid("at ", image.width(), "×", image.height(),
+                   " this is a whole frame, not a stamp; use rb-client scan, or give --position");
+  }
+  // "SCI" only says "the data", and difference images often carry it.
+  if (planes.empty() && image.plane() && image.name != "SCI") planes = {*image.plane()};
+  RB_ASSIGN_OR_RETURN(StampLayout layout,
+                      StampLayout::Infer({image.shape.rbegin(), image.shape.rend()}, planes));
+  return Part{image.index, std::move(layout)};
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& name,
+                                                          const StampOptions& options) {
+  const FitsName parsed = FitsName::Parse(name);
+  RB_ASSIGN_OR_RETURN(FitsFile file, FitsFile::Open(parsed.path));
+  RB_ASSIGN_OR_RETURN(std::vector<ImageHdu> images, ListImages(file));
+  if (parsed.selectors.size() > 1) return Invalid("a file of stamps takes one [selector]");
+  if (parsed.selectors.empty()) {
+    images = DataImages(images);
+  } else {
+    RB_ASSIGN_OR_RETURN(const ImageHdu selected, SelectImage(images, parsed.selectors[0]));
+    images = {selected};
+  }
+
+  std::vector<Part> parts;
+  if (images.size() == 1) {
+    RB_ASSIGN_OR_RETURN(parts.emplace_back(),
+                        MakePart(images[0], options.planes, options.has_position));
+  } else {
+    RB_ASSIGN_OR_RETURN(const std::vector<Plane> planes, PlanesOfImages(images, options.planes));
+    for (size_t i = 0; i < images.size(); ++i) {
+      RB_ASSIGN_OR_RETURN(parts.emplace_back(),
+                          MakePart(images[i], {planes[i]}, options.has_position));
+      if (parts[i].layout.rows != parts[0].layout.rows) {
+        return Invalid("HDU ", parts[i].hdu, " holds ", parts[i].layout.rows, " stamps but HDU ",
+                       parts[0].hdu, " holds ", parts[0].layout.rows);
+      }
+    }
+  }
+  return std::make_unique<FitsStamps>(std::move(file), std::move(parts));
+}
+
+}  // namespace rbserve

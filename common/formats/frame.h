@@ -1,0 +1,43 @@
+// Whole frames in FITS files. Errors start with the file's name.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/image/candidate.h"
+
+namespace rbserve {
+
+struct Calibration {
+  // Each of these where it is known, and else the fallback's.
+  Calibration Or(const Calibration& fallback) const;
+
+  // Absent without a zero point or a positive flux.
+  std::optional<double> Magnitude(double flux) const;
+
+  std::optional<double> gain;        // Electrons a count.
+  std::optional<double> saturation;  // Counts, sky included.
+  std::optional<double> zero_point;  // The magnitude of one count.
+};
+
+struct Frame {
+  Image image;
+  Calibration calibration;
+  std::optional<double> mjd;
+  std::string header;  // 80-column cards.
+};
+
+// `name` may end in a selector, as in "file.fits[SCI,2]". Without one, `role` chooses among
+// extensions that are named for their planes. Fill values come back as missing pixels.
+absl::StatusOr<Frame> ReadFrame(const std::string& name, Plane role);
+
+// An image whose non-zero pixels are bad.
+absl::StatusOr<Image> ReadMask(const std::string& name);
+absl::Status ApplyMask(const Image& mask, Image& image);
+
+// As float32, with the calibration and the date. The file appears whole or not at all.
+absl::Status WriteFrame(const Frame& frame, const std::filesystem::path& path, bool overwrite);
+
+}  // namespace rbserve

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/formats/stamp_file.h"
+
+namespace rbserve {
+
+// NumPy's .npy, versions 1 to 3: any real numeric type, either byte order, C or Fortran order.
+absl::StatusOr<std::unique_ptr<StampFile>> OpenNpyStamps(const std::string& name,
+                                                         const StampOptions& options);
+
+}  // namespace rbserve

@@ -1,0 +1,77 @@
+#include "common/formats/wcs.h"
+
+#include <wcslib/wcs.h>
+#include <wcslib/wcsfix.h>
+#include <wcslib/wcshdr.h>
+
+#include <string_view>
+#include <vector>
+
+namespace rbserve {
+namespace {
+
+constexpr size_t kCard = 80;
+
+// Pipelines that write both forms of one distortion mean the one that CTYPE names, and wcslib
+// would apply both.
+std::string DropUnusedDistortion(const std::string& header) {
+  const bool sip = header.find("-SIP'") != std::string::npos;
+  const bool tpv = header.find("-TPV'") != std::string::npos;
+  std::string kept;
+  for (size_t start = 0; start + kCard <= header.size(); start += kCard) {
+    const std::string_view card = std::string_view(header).substr(start, kCard);
+    if (sip && card.starts_with("PV")) continue;
+    if (tpv && (card.starts_with("A_") || card.starts_with("B_") || card.starts_with("AP_") ||
+                card.starts_with("BP_"))) {
+      continue;
+    }
+    kept += card;
+  }
+  return kept;
+}
+
+// Without a scale wcslib assumes one degree a pixel.
+bool HasScale(const wcsprm& wcs) {
+  return wcs.altlin != 0 || wcs.cdelt[0] != 1 || wcs.cdelt[1] != 1;
+}
+
+}  // namespace
+
+std::optional<Wcs> Wcs::FromHeader(const std::string& cards) {
+  std::string header = DropUnusedDistortion(cards);
+  int rejected = 0;
+  int count = 0;
+  wcsprm* systems = nullptr;
+  if (wcspih(header.data(), header.size() / kCard, WCSHDR_all, 0, &rejected, &count, &systems)) {
+    return std::nullopt;
+  }
+  const std::shared_ptr<wcsprm> owner(systems,
+                                      [count](wcsprm* all) mutable { wcsvfree(&count, &all); });
+  for (int i = 0; i < count; ++i) {
+    wcsprm& wcs = systems[i];
+    if (wcs.alt[0] != ' ' || wcs.naxis < 2 || !HasScale(wcs)) continue;
+    cdfix(&wcs);
+    unitfix(0, &wcs);
+    if (wcsset(&wcs) == 0 && std::string_view(wcs.lngtyp) == "RA") return Wcs({owner, &wcs});
+  }
+  return std::nullopt;
+}
+
+std::optional<SkyPosition> Wcs::ToSky(Position position) {
+  wcsprm& wcs = *system_;
+  std::vector<double> pixel(wcs.naxis, 1);
+  std::vector<double> intermediate(wcs.naxis);
+  std::vector<double> world(wcs.naxis);
+  pixel[0] = position.x;
+  pixel[1] = position.y;
+  double phi = 0;
+  double theta = 0;
+  int invalid = 0;
+  if (wcsp2s(&wcs, 1, wcs.naxis, pixel.data(), intermediate.data(), &phi, &theta, world.data(),
+             &invalid) != 0) {
+    return std::nullopt;
+  }
+  return SkyPosition{.ra = std::fmod(world[wcs.lng] + 360, 360), .dec = world[wcs.lat]};
+}
+
+}  // namespace rbserve

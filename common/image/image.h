@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace rbserve {
+
+inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
+// FITS pixels: x is the column, and the centre of the first pixel is 1, 1.
+struct Position {
+  double x = 0;
+  double y = 0;
+};
+
+// The index, from 0, of the pixel that holds a FITS coordinate.
+inline int NearestIndex(double coordinate) {
+  return static_cast<int>(std::floor(coordinate - 0.5));
+}
+
+// Pixels with x fastest. Indices count from 0, and NaN is a missing pixel.
+class Image {
+ public:
+  Image() = default;
+  Image(int width, int height, float fill = 0)
+      : width_(width), height_(height), pixels_(static_cast<size_t>(width) * height, fill) {}
+
+  int width() const { return width_; }
+  int height() const { return height_; }
+  bool empty() const { return pixels_.empty(); }
+  bool SameSize(const Image& other) const {
+    return width_ == other.width_ && height_ == other.height_;
+  }
+  bool Contains(int x, int y) const { return x >= 0 && y >= 0 && x < width_ && y < height_; }
+
+  float& operator()(int x, int y) { return pixels_[static_cast<size_t>(y) * width_ + x]; }
+  float operator()(int x, int y) const { return pixels_[static_cast<size_t>(y) * width_ + x]; }
+  // Missing where x, y is off the image.
+  float OrMissing(int x, int y) const { return Contains(x, y) ? (*this)(x, y) : kMissing; }
+
+  // Callers must keep the length.
+  std::vector<float>& pixels() { return pixels_; }
+  const std::vector<float>& pixels() const { return pixels_; }
+
+ private:
+  int width_ = 0;
+  int height_ = 0;
+  std::vector<float> pixels_;
+};
+
+// Such as "512×500".
+std::string SizeText(const Image& image);
+
+// The square of odd side `size` around the pixel nearest `centre`. Pixels off `image` are missing.
+Image Crop(const Image& image, Position centre, int size);
+
+inline constexpr int kOrientations = 8;
+
+// One of the flips and turns of a square image. Orientation 0 leaves it as it is.
+Image Orient(const Image& square, int orientation);
+
+Image Negated(Image image);
+
+}  // namespace rbserve

@@ -1,0 +1,152 @@
+#include "common/image/input.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "common/base/statistics.h"
+#include "common/base/status.h"
+#include "common/image/missing.h"
+
+namespace rbserve {
+namespace {
+
+std::vector<float> PresentPixels(const Image& image) {
+  std::vector<float> present;
+  present.reserve(image.pixels().size());
+  std::ranges::copy_if(image.pixels(), std::back_inserter(present),
+                       [](float pixel) { return !std::isnan(pixel); });
+  return present;
+}
+
+absl::StatusOr<Position> LocateSource(const Candidate& candidate, const Image& stamp) {
+  if (!candidate.position) {
+    if (stamp.width() != stamp.height()) {
+      return Invalid("the stamp is ", SizeText(stamp),
+                     ", so it was probably cut off and its middle is not the source; give the "
+                     "source's position");
+    }
+    const int middle = stamp.width() / 2 + 1;
+    return Position{.x = 1.0 * middle, .y = 1.0 * middle};
+  }
+  const auto [x, y] = *candidate.position;
+  // Written so that NaN fails.
+  if (x >= 0.5 && x < stamp.width() + 0.5 && y >= 0.5 && y < stamp.height() + 0.5) {
+    return *candidate.position;
+  }
+  return Invalid("the position ", x, ", ", y, " is not on the ", SizeText(stamp),
+                 " stamp, whose first pixel is 1, 1");
+}
+
+absl::Status CheckScorable(const Image& crop, std::string_view name) {
+  const float centre = crop(crop.width() / 2, crop.height() / 2);
+  if (std::isnan(centre)) {
+    const bool blank = PresentPixels(crop).empty();
+    return Invalid("the ", name, " stamp",
+                   blank ? " has only missing pixels" : "'s centre is a missing pixel");
+  }
+  if (std::ranges::none_of(crop.pixels(), [&](float p) { return p < centre || p > centre; })) {
+    return Invalid("the ", name, " stamp is constant");
+  }
+  return absl::OkStatus();
+}
+
+// Whether a whole outer row or column is missing.
+bool RunsOffEdge(const Image& crop) {
+  const int last = crop.width() - 1;
+  const auto blank = [&](int x, int y, int dx, int dy) {
+    for (int i = 0; i <= last; ++i) {
+      if (!std::isnan(crop(x + i * dx, y + i * dy))) return false;
+    }
+    return true;
+  };
+  return blank(0, 0, 1, 0) || blank(0, last, 1, 0) || blank(0, 0, 0, 1) || blank(last, 0, 0, 1);
+}
+
+// Whether the central 3×3 pixels average more than 3 sigma below the sky.
+bool IsDeepDip(const Image& crop) {
+  const int middle = crop.width() / 2 + 1;
+  const std::vector<float> core = PresentPixels(Crop(crop, {1.0 * middle, 1.0 * middle}, 3));
+  double level = 0;
+  for (const float pixel : core) level += double{pixel} / core.size();
+  // Spares most stamps two medians.
+  const auto above = std::ranges::count_if(crop.pixels(), [&](float p) { return p > level; });
+  const auto below = std::ranges::count_if(crop.pixels(), [&](float p) { return p < level; });
+  if (above <= below) return false;
+  const std::vector<float> present = PresentPixels(crop);
+  const double sky = Median(present);
+  return level < sky - 3 * RobustSigma(present, sky);
+}
+
+// In double, because the squares of values near 1e30 or 1e-25 do not fit a float.
+void ScaleSignedLog(const Image& crop, absl::Span<float> out) {
+  const std::vector<float>& pixels = crop.pixels();
+  const double median = Median(PresentPixels(crop));
+  const auto excess = [&](float pixel) { return std::isnan(pixel) ? 0 : pixel - median; };
+  double sum = 0;
+  double squares = 0;
+  for (const float pixel : pixels) {
+    sum += excess(pixel);
+    squares += excess(pixel) * excess(pixel);
+  }
+  const double mean = sum / pixels.size();
+  const double sigma = std::sqrt(squares / pixels.size() - mean * mean);
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    const float deviation = excess(pixels[i]) / sigma;
+    out[i] = std::copysign(std::log10(1 + std::abs(deviation)), deviation);
+  }
+}
+
+struct ScalingRule {
+  std::string_view name;
+  void (*apply)(const Image& crop, absl::Span<float> out);
+};
+
+// In the order of `Scaling`. Manifests store the names.
+constexpr std::array kScalings = {ScalingRule{"signed-log", ScaleSignedLog}};
+
+}  // namespace
+
+std::string_view ScalingName(Scaling scaling) { return kScalings[static_cast<int>(scaling)].name; }
+
+absl::StatusOr<Scaling> ParseScaling(std::string_view name) {
+  const auto rule = std::ranges::find(kScalings, name, &ScalingRule::name);
+  if (rule == kScalings.end()) return Invalid("this release knows no scaling \"", name, "\"");
+  return static_cast<Scaling>(rule - kScalings.begin());
+}
+
+absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec) {
+  View view;
+  const Image& first = candidate[spec.planes.front()];
+  bool dip = false;
+  for (const Plane plane : spec.planes) {
+    const Image& stamp = candidate[plane];
+    const std::string_view name = PlaneName(plane);
+    if (stamp.empty()) return Invalid("the model needs a ", name, " stamp, and there is none");
+    if (!stamp.SameSize(first)) {
+      return Invalid("the ", name, " stamp is ", SizeText(stamp), " but the ",
+                     PlaneName(spec.planes.front()), " stamp is ", SizeText(first));
+    }
+    RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
+    Image crop = Crop(stamp, source, spec.size);
+    MarkMissing(crop);
+    RB_RETURN_IF_ERROR(CheckScorable(crop, name));
+    if (plane == Plane::kDifference) {
+      if (candidate.difference_is_dip) crop = Negated(std::move(crop));
+      dip = IsDeepDip(crop);
+    }
+    view.planes.push_back(std::move(crop));
+  }
+  if (std::ranges::any_of(view.planes, RunsOffEdge)) view.flags.emplace_back("edge");
+  if (dip) view.flags.emplace_back("dip");
+  return view;
+}
+
+void AppendInput(const View& view, const InputSpec& spec, Batch& batch) {
+  const absl::Span<float> row = batch.AddRow();
+  const size_t area = spec.size * spec.size;
+  for (size_t i = 0; i < view.planes.size(); ++i) {
+    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], row.subspan(i * area, area));
+  }
+}
+
+}  // namespace rbserve

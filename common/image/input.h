@@ -1,0 +1,63 @@
+// From a candidate's raw stamps to a model's input. Training and serving both come through here.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "common/image/candidate.h"
+
+namespace rbserve {
+
+enum class Scaling {
+  // The quick-build paper's equation 1: sign(p - median) log10(1 + |p - median| / sigma), where
+  // missing pixels are first set to the median and sigma is the standard deviation.
+  kSignedLog,
+};
+
+std::string_view ScalingName(Scaling scaling);
+absl::StatusOr<Scaling> ParseScaling(std::string_view name);
+
+struct InputSpec {
+  size_t RowSize() const { return planes.size() * size * size; }
+
+  std::vector<Plane> planes;
+  int size = 0;  // Odd.
+  Scaling scaling = Scaling::kSignedLog;
+};
+
+// Scaled inputs, one row a candidate: plane by plane, with x fastest.
+class Batch {
+ public:
+  explicit Batch(size_t row_size) : row_size_(row_size) {}
+
+  size_t rows() const { return values_.size() / row_size_; }
+  size_t row_size() const { return row_size_; }
+  absl::Span<const float> row(size_t i) const { return {&values_[i * row_size_], row_size_}; }
+
+  // The span lasts until the next call.
+  absl::Span<float> AddRow() {
+    values_.resize(values_.size() + row_size_);
+    return absl::MakeSpan(values_).last(row_size_);
+  }
+
+ private:
+  size_t row_size_;
+  std::vector<float> values_;
+};
+
+// What a model sees of a candidate, before scaling.
+struct View {
+  std::vector<Image> planes;  // As the spec lists them, centred on the source.
+  std::vector<std::string> flags;
+};
+
+// Fails, with the cause, for a candidate that must not get a score.
+absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec);
+
+// Scales `view` and appends it to `batch`.
+void AppendInput(const View& view, const InputSpec& spec, Batch& batch);
+
+}  // namespace rbserve

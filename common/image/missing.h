@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/image/image.h"
+
+namespace rbserve {
+
+// Turns to NaN the values that pipelines write for "no data": ±Inf, HOTPANTS's 1e-30, ATLAS's
+// -31415, and the strips of exact zeros that aligners leave along an edge.
+void MarkMissing(Image& image);
+
+}  // namespace rbserve

@@ -1,0 +1,66 @@
+#include "common/registry/manifest.h"
+
+#include "common/base/files.h"
+#include "common/base/status.h"
+#include "common/image/limits.h"
+#include "google/protobuf/json/json.h"
+
+namespace rbserve {
+namespace {
+
+absl::StatusOr<v1::Manifest> Parse(const std::string& json) {
+  v1::Manifest manifest;
+  const absl::Status parsed =
+      google::protobuf::json::JsonStringToMessage(json, &manifest, {.ignore_unknown_fields = true});
+  if (manifest.format_version() > kManifestFormatVersion) {
+    return Invalid("its format version is ", manifest.format_version(),
+                   " but this release reads up to ", kManifestFormatVersion, "; upgrade rbserve");
+  }
+  RB_RETURN_IF_ERROR(parsed);
+  if (manifest.format_version() == 0) return Invalid("it has no format_version");
+  const float threshold = manifest.threshold().value();
+  if (!(threshold > 0 && threshold <= 1)) {
+    return Invalid("its threshold is ", threshold, ", which is not above 0 and at most 1");
+  }
+  RB_RETURN_IF_ERROR(InputFromManifest(manifest.input()).status());
+  return manifest;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Manifest> ReadManifest(const fs::path& version_folder) {
+  const fs::path path = version_folder / kManifestFile;
+  RB_ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
+  return About(path.string(), Parse(json));
+}
+
+absl::StatusOr<std::string> ManifestToJson(const v1::Manifest& manifest) {
+  std::string json;
+  RB_RETURN_IF_ERROR(
+      google::protobuf::json::MessageToJsonString(manifest, &json,
+                                                  {.add_whitespace = true,
+                                                   .always_print_fields_with_no_presence = true,
+                                                   .preserve_proto_field_names = true}));
+  return json;
+}
+
+v1::Manifest::Input InputToManifest(const InputSpec& spec) {
+  v1::Manifest::Input input;
+  for (const Plane plane : spec.planes) input.add_planes(PlaneName(plane));
+  input.set_size(spec.size);
+  input.set_scaling(ScalingName(spec.scaling));
+  return input;
+}
+
+absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input) {
+  InputSpec spec;
+  RB_ASSIGN_OR_RETURN(spec.planes, ParsePlanes({input.planes().begin(), input.planes().end()}));
+  RB_ASSIGN_OR_RETURN(spec.scaling, ParseScaling(input.scaling()));
+  if (spec.planes.empty() || input.size() % 2 == 0 || input.size() > kMaxStampSide) {
+    return Invalid("its input needs a plane and an odd size below ", kMaxStampSide);
+  }
+  spec.size = input.size();
+  return spec;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/image/input.h"
+#include "rbserve/v1/manifest.pb.h"
+
+namespace rbserve {
+
+inline constexpr int kManifestFormatVersion = 1;
+inline constexpr const char* kManifestFile = "manifest.json";
+
+// Refuses a newer format, and values that no trainer could have written.
+absl::StatusOr<v1::Manifest> ReadManifest(const std::filesystem::path& version_folder);
+
+absl::StatusOr<std::string> ManifestToJson(const v1::Manifest& manifest);
+
+v1::Manifest::Input InputToManifest(const InputSpec& spec);
+absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input);
+
+}  // namespace rbserve

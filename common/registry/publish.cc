@@ -1,0 +1,87 @@
+#include "common/registry/publish.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/cleanup/cleanup.h"
+#include "common/base/checksum.h"
+#include "common/base/files.h"
+#include "common/base/status.h"
+#include "common/registry/manifest.h"
+#include "common/registry/probes.h"
+
+namespace rbserve {
+namespace {
+
+absl::Status Complete(Draft& draft, const ModelDecoder& decode) {
+  v1::Manifest& manifest = draft.manifest;
+  RB_ASSIGN_OR_RETURN(const InputSpec input, InputFromManifest(manifest.input()));
+  RB_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
+                      decode(manifest.kind(), input, draft.files));
+  draft.files[kProbesFile] = MakeProbes(input);
+  RB_ASSIGN_OR_RETURN(const std::vector<float> scores,
+                      ScoreProbes(*model, draft.files[kProbesFile]));
+  manifest.mutable_probes()->mutable_scores()->Assign(scores.begin(), scores.end());
+  manifest.set_format_version(kManifestFormatVersion);
+  for (const auto& [name, bytes] : draft.files) (*manifest.mutable_sha256())[name] = Sha256(bytes);
+  RB_ASSIGN_OR_RETURN(draft.files[kManifestFile], ManifestToJson(manifest));
+  return absl::OkStatus();
+}
+
+absl::Status WriteVersionNumber(const fs::path& file, int version) {
+  return WriteFile(file, absl::StrCat(version, "\n"), /*overwrite=*/true);
+}
+
+// Numbers the staged version, moves it into place and settles `stable`. Needs the lock.
+absl::StatusOr<Published> Install(const fs::path& registry, const std::string& name,
+                                  Staging& staging, bool promote) {
+  RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / name));
+  const int newest = model.versions.empty() ? 0 : *model.versions.rbegin();
+  const auto label = model.labels.find(kStableLabel);
+  const int stable = label == model.labels.end() ? newest : label->second;
+  // With no label the newest version serves. Pin that one, or the new one would take its traffic.
+  if (label == model.labels.end() && newest > 0) {
+    RB_RETURN_IF_ERROR(SetLabel(registry, {name, newest}, kStableLabel));
+  }
+
+  // The counter outlives a deleted version, so that no number is used twice.
+  const fs::path counter = registry / name / "last_version";
+  const VersionId id{name, std::max(newest, ReadVersionNumber(counter)) + 1};
+  RB_RETURN_IF_ERROR(WriteVersionNumber(counter, id.version));
+  RB_RETURN_IF_ERROR(staging.Commit(id.Folder(registry), /*overwrite=*/false));
+  if (!promote && newest > 0) return Published{id, stable};
+  RB_RETURN_IF_ERROR(SetLabel(registry, id, kStableLabel));
+  return Published{id, id.version};
+}
+
+}  // namespace
+
+absl::StatusOr<Published> Publish(const fs::path& registry, const std::string& name, Draft draft,
+                                  const ModelDecoder& decode, bool promote) {
+  RB_RETURN_IF_ERROR(CheckModelName(name));
+  RB_RETURN_IF_ERROR(Complete(draft, decode));
+  Staging staging(registry / name);
+  RB_RETURN_IF_ERROR(MakeFolders(staging.path()));
+  for (const auto& [file, bytes] : draft.files) {
+    RB_RETURN_IF_ERROR(WriteFile(staging.path() / file, bytes, /*overwrite=*/false));
+  }
+
+  const fs::path lock_path = registry / name / ".lock";
+  const int lock = open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock < 0) return absl::ErrnoToStatus(errno, lock_path.string());
+  const absl::Cleanup unlock = [lock] { close(lock); };
+  if (flock(lock, LOCK_EX) != 0) return absl::ErrnoToStatus(errno, lock_path.string());
+  return Install(registry, name, staging, promote);
+}
+
+absl::Status SetLabel(const fs::path& registry, const VersionId& id, const std::string& label) {
+  RB_RETURN_IF_ERROR(CheckLabelName(label));
+  const fs::path folder = registry / id.name / kLabelsFolder;
+  RB_RETURN_IF_ERROR(MakeFolders(folder));
+  return WriteVersionNumber(folder / label, id.version);
+}
+
+}  // namespace rbserve

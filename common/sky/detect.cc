@@ -1,0 +1,47 @@
+#include "common/sky/detect.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "common/base/status.h"
+#include "common/sky/background.h"
+#include "common/sky/clean.h"
+#include "common/sky/deblend.h"
+#include "common/sky/photometry.h"
+#include "common/sky/saturation.h"
+#include "common/sky/stellarity.h"
+
+namespace rbserve {
+
+absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& options) {
+  RB_ASSIGN_OR_RETURN(const Background background, EstimateBackground(image));
+  Detections found{.signal = image, .rms = background.rms, .saturation = options.saturation};
+  std::vector<float>& signal = found.signal.pixels();
+  for (size_t i = 0; i < signal.size(); ++i) {
+    // The bound keeps sums finite where a pipeline fills bad pixels with the largest float.
+    signal[i] = std::clamp((signal[i] - background.level.pixels()[i]) / found.rms, -1e15F, 1e15F);
+  }
+
+  std::vector<Footprint> footprints;
+  for (auto& island : FindIslands(found.signal, options.threshold, options.min_area)) {
+    std::ranges::move(Deblend(std::move(island), options.threshold),
+                      std::back_inserter(footprints));
+  }
+  footprints = Clean(std::move(footprints), options.threshold, options.min_area);
+  if (!found.saturation) found.saturation = EstimateSaturation(image, background, footprints);
+
+  found.sources = MeasureSources(found.signal, footprints, options.gain.value_or(0) * found.rms);
+  for (size_t i = 0; i < footprints.size(); ++i) {
+    Source& source = found.sources[i];
+    source.flux *= found.rms;
+    source.flux_error *= found.rms;
+    source.peak = -HUGE_VALF;
+    for (const Pixel& p : footprints[i].pixels)
+      source.peak = std::max(source.peak, image(p.x, p.y));
+    if (found.saturation && source.peak >= *found.saturation) source.flags |= kSaturated;
+  }
+  found.fwhm = MeasureStellarity(found.signal, found.sources);
+  return found;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,49 @@
+// The pixels of a detection. Coordinates here are indices from 0, and values are in units of the
+// background's noise.
+#pragma once
+
+#include <vector>
+
+#include "common/image/image.h"
+
+namespace rbserve {
+
+struct Pixel {
+  int x = 0;
+  int y = 0;
+  float value = 0;  // After the detection filter.
+};
+
+// The barycentre and second moments of some pixels.
+struct Ellipse {
+  static Ellipse Of(const std::vector<Pixel>& pixels);
+
+  // The squared distance from the centre, in units of the ellipse's own sigma.
+  double Distance2(double at_x, double at_y) const {
+    const double dx = at_x - x;
+    const double dy = at_y - y;
+    return (yy * dx * dx + xx * dy * dy - 2 * xy * dx * dy) / (xx * yy - xy * xy);
+  }
+  double SemiMajor() const;
+  // The product of the semi-axes.
+  double AxisProduct() const { return std::sqrt(xx * yy - xy * xy); }
+
+  double x = 0;
+  double y = 0;
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+  double flux = 0;
+};
+
+struct Footprint {
+  std::vector<Pixel> pixels;
+  Ellipse ellipse;
+  bool blended = false;
+};
+
+// Smooths with SExtractor's default 3×3 filter, and finds the 8-connected sets of at least
+// `min_area` pixels above `threshold`. No missing pixel is in any.
+std::vector<std::vector<Pixel>> FindIslands(const Image& signal, float threshold, int min_area);
+
+}  // namespace rbserve

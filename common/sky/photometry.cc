@@ -1,0 +1,151 @@
+#include "common/sky/photometry.h"
+
+#include <algorithm>
+#include <numbers>
+
+namespace rbserve {
+namespace {
+
+constexpr double kKronFactor = 2.5;
+constexpr double kSmallestAperture = 3.5;  // In units of the ellipse's sigma.
+constexpr double kKronReach = 6;
+
+// The frame as one source sees it: a neighbour's pixel, or a missing one, is replaced by its
+// mirror image through the source's centre.
+class Surroundings {
+ public:
+  Surroundings(const Image& signal, const std::vector<int>& owners, int self,
+               const Ellipse& ellipse)
+      : signal_(signal), owners_(owners), self_(self), ellipse_(ellipse) {}
+
+  struct Sums {
+    double flux = 0;
+    double radial_flux = 0;
+    int area = 0;
+    int replaced = 0;
+    bool incomplete = false;
+  };
+
+  Sums Within(double radius) const {
+    const double reach_x = radius * std::sqrt(ellipse_.xx);
+    const double reach_y = radius * std::sqrt(ellipse_.yy);
+    const int left = std::ceil(ellipse_.x - reach_x);
+    const int right = std::floor(ellipse_.x + reach_x);
+    const int bottom = std::ceil(ellipse_.y - reach_y);
+    const int top = std::floor(ellipse_.y + reach_y);
+    Sums sums{.incomplete = !signal_.Contains(left, bottom) || !signal_.Contains(right, top)};
+    for (int y = std::max(bottom, 0); y <= std::min(top, signal_.height() - 1); ++y) {
+      for (int x = std::max(left, 0); x <= std::min(right, signal_.width() - 1); ++x) {
+        const double distance2 = ellipse_.Distance2(x, y);
+        if (distance2 > radius * radius) continue;
+        float value = Usable(x, y);
+        if (std::isnan(value)) {
+          ++sums.replaced;
+          value = Usable(std::lround(2 * ellipse_.x - x), std::lround(2 * ellipse_.y - y));
+          if (std::isnan(value)) value = 0;
+        }
+        ++sums.area;
+        sums.flux += value;
+        sums.radial_flux += value * std::sqrt(distance2);
+      }
+    }
+    return sums;
+  }
+
+ private:
+  float Usable(int x, int y) const {
+    if (!signal_.Contains(x, y)) return kMissing;
+    const int owner = owners_[static_cast<size_t>(y) * signal_.width() + x];
+    return owner < 0 || owner == self_ ? signal_(x, y) : kMissing;
+  }
+
+  const Image& signal_;
+  const std::vector<int>& owners_;
+  int self_;
+  const Ellipse& ellipse_;
+};
+
+// Fits ln(value) against the squared radius, over the pixels above a fifth of the peak.
+float CoreFwhm(const Image& signal, const Footprint& footprint) {
+  float peak = 0;
+  for (const Pixel& pixel : footprint.pixels) peak = std::max(peak, signal(pixel.x, pixel.y));
+  double weights = 0;
+  double r = 0;
+  double rr = 0;
+  double l = 0;
+  double rl = 0;
+  int above_half = 0;
+  for (const Pixel& pixel : footprint.pixels) {
+    const double value = signal(pixel.x, pixel.y);
+    if (value <= peak / 5) continue;
+    const double radius2 =
+        std::pow(pixel.x - footprint.ellipse.x, 2) + std::pow(pixel.y - footprint.ellipse.y, 2);
+    const double weight = value * value;
+    weights += weight;
+    r += weight * radius2;
+    rr += weight * radius2 * radius2;
+    l += weight * std::log(value);
+    rl += weight * radius2 * std::log(value);
+    above_half += value > peak / 2;
+  }
+  const double spread = weights * rr - r * r;
+  const double slope = (weights * rl - r * l) / spread;
+  const double by_area = 2 * std::sqrt(above_half / std::numbers::pi);
+  // Too few pixels, or a ragged shape, leave the fit with no meaning.
+  if (!(spread > 1e-6 * weights * weights && slope < 0)) return by_area;
+  return std::min(2 * std::sqrt(std::numbers::ln2 / -slope), 2 * by_area);
+}
+
+bool TouchesMissing(const Image& signal, const Footprint& footprint) {
+  return std::ranges::any_of(footprint.pixels, [&](const Pixel& p) {
+    return std::isnan(signal.OrMissing(p.x - 1, p.y) + signal.OrMissing(p.x + 1, p.y) +
+                      signal.OrMissing(p.x, p.y - 1) + signal.OrMissing(p.x, p.y + 1));
+  });
+}
+
+// A stamp centred on a missing pixel could not be scored.
+Position UsableCentre(const Image& signal, const Footprint& footprint) {
+  const Ellipse& ellipse = footprint.ellipse;
+  const Position centre{ellipse.x + 1, ellipse.y + 1};
+  if (!std::isnan(signal(NearestIndex(centre.x), NearestIndex(centre.y)))) return centre;
+  const Pixel nearest = std::ranges::min(footprint.pixels, {}, [&](const Pixel& pixel) {
+    return std::hypot(pixel.x - ellipse.x, pixel.y - ellipse.y);
+  });
+  return {nearest.x + 1.0, nearest.y + 1.0};
+}
+
+}  // namespace
+
+std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footprint>& footprints,
+                                   double electrons) {
+  std::vector<int> owners(signal.pixels().size(), -1);
+  for (size_t i = 0; i < footprints.size(); ++i) {
+    for (const Pixel& pixel : footprints[i].pixels) {
+      owners[static_cast<size_t>(pixel.y) * signal.width() + pixel.x] = i;
+    }
+  }
+  std::vector<Source> sources;
+  for (size_t i = 0; i < footprints.size(); ++i) {
+    const Footprint& footprint = footprints[i];
+    const Surroundings surroundings(signal, owners, i, footprint.ellipse);
+    const Surroundings::Sums wide = surroundings.Within(kKronReach);
+    const double kron = wide.flux > 0 ? std::min(wide.radial_flux / wide.flux, kKronReach) : 0;
+    const Surroundings::Sums aperture =
+        surroundings.Within(std::max(kKronFactor * kron, kSmallestAperture));
+    const double photons = electrons > 0 ? std::max(aperture.flux, 0.0) / electrons : 0;
+    sources.push_back({
+        .position = UsableCentre(signal, footprint),
+        .flux = aperture.flux,
+        .flux_error = std::sqrt(std::max(aperture.area, 1) + photons),
+        .fwhm = CoreFwhm(signal, footprint),
+        .area = static_cast<int>(footprint.pixels.size()),
+        .flags = (aperture.replaced > aperture.area / 10.0 ? kCrowded : 0) |
+                 (footprint.blended ? kBlended : 0) |
+                 (TouchesMissing(signal, footprint) ? kTruncated : 0) |
+                 (aperture.incomplete ? kApertureIncomplete : 0),
+    });
+  }
+  return sources;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,19 @@
+// Tells frames that would teach a model, or tell a user, something false. Errors give the cause.
+#pragma once
+
+#include "absl/status/status.h"
+#include "common/sky/detect.h"
+
+namespace rbserve {
+
+// Fails if fewer than `needed` stars show, as under clouds.
+absl::Status CheckStarsShow(const Detections& science, int needed);
+
+// For a difference with no science frame to compare: fails if most of its strong sources, of
+// either sign, are whole stars and not residuals.
+absl::Status CheckDifference(const Detections& difference);
+
+// Fails if the science frame's stars are still in the difference, which must be of the same size.
+absl::Status CheckSubtraction(const Detections& science, const Detections& difference);
+
+}  // namespace rbserve

@@ -1,0 +1,87 @@
+#include "common/sky/stellarity.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "common/base/statistics.h"
+
+namespace rbserve {
+namespace {
+
+// How far ln(concentration) may differ among stars, because the PSF varies over a frame.
+// It is what a change of 15% in width gives.
+constexpr double kTolerance = 0.09;
+
+struct Concentration {
+  double log_ratio = 0;
+  double variance = HUGE_VAL;
+};
+
+// The flux under a narrow Gaussian window over that under one twice as wide.
+Concentration MeasureConcentration(const Image& signal, Position centre, double star_fwhm) {
+  const double wide_sigma = 0.6 * std::max(star_fwhm, 2.0);
+  const int reach = std::ceil(3 * wide_sigma);
+  double narrow = 0;
+  double wide = 0;
+  double narrow2 = 0;
+  double wide2 = 0;
+  double cross = 0;
+  for (int y = NearestIndex(centre.y) - reach; y <= NearestIndex(centre.y) + reach; ++y) {
+    for (int x = NearestIndex(centre.x) - reach; x <= NearestIndex(centre.x) + reach; ++x) {
+      const float value = signal.OrMissing(x, y);
+      if (std::isnan(value)) continue;
+      const double radius2 = std::pow(x + 1 - centre.x, 2) + std::pow(y + 1 - centre.y, 2);
+      const double w = std::exp(-radius2 / (2 * wide_sigma * wide_sigma));
+      const double n = w * w * w * w;
+      narrow += n * value;
+      wide += w * value;
+      narrow2 += n * n;
+      wide2 += w * w;
+      cross += n * w;
+    }
+  }
+  if (narrow <= 0 || wide <= 0) return {};
+  return {std::log(narrow / wide),
+          narrow2 / (narrow * narrow) + wide2 / (wide * wide) - 2 * cross / (narrow * wide)};
+}
+
+// The best sources to learn the stars' shape from, with looser demands where there are few.
+std::vector<Source> LikelyStars(std::vector<Source> sources) {
+  const auto narrow_to = [&](auto wanted) {
+    if (std::ranges::count_if(sources, wanted) >= 5) std::erase_if(sources, std::not_fn(wanted));
+  };
+  narrow_to([](const Source& source) { return source.fwhm > 1.3; });  // Not hot pixels.
+  narrow_to([](const Source& source) { return (source.flags & (kSaturated | kTruncated)) == 0; });
+  narrow_to([](const Source& source) { return source.snr() > 10; });
+  narrow_to([](const Source& source) { return source.snr() > 30; });
+  narrow_to([](const Source& source) { return source.flags == 0; });
+  return sources;
+}
+
+}  // namespace
+
+float MeasureStellarity(const Image& signal, std::vector<Source>& sources) {
+  if (sources.empty()) return 0;
+  const std::vector<Source> stars = LikelyStars(sources);
+  std::vector<float> values(stars.size());
+  std::ranges::transform(stars, values.begin(), &Source::fwhm);
+  const double fwhm = Mode(values);
+  // The cap bounds the work on a frame that holds only huge blobs.
+  const auto measure = [&](const Source& source) {
+    return MeasureConcentration(signal, source.position, std::min(fwhm, 30.0));
+  };
+  std::ranges::transform(stars, values.begin(),
+                         [&](auto& star) { return measure(star).log_ratio; });
+  const double locus = Mode(values);
+
+  for (Source& source : sources) {
+    const auto [log_ratio, variance] = measure(source);
+    if (std::isinf(variance)) continue;
+    // 0.5 at the tolerance and twice the noise, added in quadrature.
+    source.stellarity =
+        std::exp2(-std::pow(log_ratio - locus, 2) / (kTolerance * kTolerance + 4 * variance));
+  }
+  return fwhm;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,64 @@
+#include "common/wire/wire.h"
+
+#include "common/base/bytes.h"
+#include "common/base/status.h"
+#include "common/image/limits.h"
+
+namespace rbserve {
+namespace {
+
+const v1::Stamp& StampOf(const v1::Candidate& wire, Plane plane) {
+  if (plane == Plane::kScience) return wire.science();
+  return plane == Plane::kReference ? wire.reference() : wire.difference();
+}
+
+v1::Stamp& MutableStampOf(v1::Candidate& wire, Plane plane) {
+  if (plane == Plane::kScience) return *wire.mutable_science();
+  return plane == Plane::kReference ? *wire.mutable_reference() : *wire.mutable_difference();
+}
+
+absl::StatusOr<Image> ImageFromWire(const v1::Pixels& pixels) {
+  RB_RETURN_IF_ERROR(CheckStampSize(pixels.width(), pixels.height()));
+  const size_t bytes = sizeof(float) * pixels.width() * pixels.height();
+  if (pixels.data().size() != bytes) {
+    return Invalid("the data are ", pixels.data().size(), " bytes, but ", pixels.width(), "×",
+                   pixels.height(), " float32 pixels are ", bytes);
+  }
+  Image image(pixels.width(), pixels.height());
+  std::memcpy(image.pixels().data(), pixels.data().data(), bytes);
+  return image;
+}
+
+}  // namespace
+
+v1::Candidate CandidateToWire(const Candidate& candidate, absl::Span<const Plane> planes) {
+  v1::Candidate wire;
+  for (const Plane plane : planes) {
+    const Image& image = candidate[plane];
+    if (image.empty()) continue;
+    v1::Pixels& pixels = *MutableStampOf(wire, plane).mutable_pixels();
+    pixels.set_width(image.width());
+    pixels.set_height(image.height());
+    pixels.set_data(AsBytes(image.pixels()));
+  }
+  if (candidate.position) {
+    wire.mutable_position()->set_x(candidate.position->x);
+    wire.mutable_position()->set_y(candidate.position->y);
+  }
+  wire.set_difference_is_dip(candidate.difference_is_dip);
+  return wire;
+}
+
+absl::StatusOr<Candidate> CandidateFromWire(const v1::Candidate& wire,
+                                            absl::Span<const Plane> planes) {
+  Candidate candidate{.difference_is_dip = wire.difference_is_dip()};
+  for (const Plane plane : planes) {
+    const v1::Stamp& stamp = StampOf(wire, plane);
+    if (!stamp.has_pixels()) continue;
+    RB_ASSIGN_OR_RETURN(candidate[plane], About(PlaneName(plane), ImageFromWire(stamp.pixels())));
+  }
+  if (wire.has_position()) candidate.position = {wire.position().x(), wire.position().y()};
+  return candidate;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,31 @@
+# Everything that builds, tests and lints rbserve. tools/dev installs it into .env/dev.
+name: rbserve
+channels: [conda-forge]
+dependencies:
+  - cxx-compiler=1.11.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - pkg-config=0.29.2
+  - libgrpc=1.80.0
+  - libprotobuf=6.33.5
+  - libabseil=20260107.1
+  # Without the build pin the solver may bring Qt.
+  - libopencv=4.13.0=headless*
+  - cfitsio=4.6.3
+  - wcslib=8.2.2
+  - libhwy=1.4.0
+  - cli11=2.7.2
+  - indicators=2.3
+  - nlohmann_json=3.12.0
+  - openssl=3.6
+  - re2=2025.11.05
+  - zlib=1.3.2
+  - gtest=1.17.0
+  - gmock=1.17.0
+  - grpcurl=1.9.3
+  - clang-tools=21.1.8
+  - clang-21=21.1.8
+  - buf=1.66.0
+  - ruff=0.16.9
+  - shellcheck=0.11.0

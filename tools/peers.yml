@@ -1,0 +1,11 @@
+# The programs that rbserve is compared with, and the Python that drives them.
+# tools/dev installs this into .env/peers, for `bench` and for mypy.
+name: rbserve-peers
+channels: [conda-forge]
+dependencies:
+  - python=3.12
+  - numpy=2.5.4
+  - onnx=1.21.0
+  - onnxruntime=1.24.2=*cpu
+  - scikit-learn=1.9.1
+  - mypy=1.20.0

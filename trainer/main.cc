@@ -1,0 +1,8 @@
+#include "trainer/commands/commands.h"
+
+int main(int argc, char** argv) {
+  return rbserve::RunProgram("rb-trainer", "Builds training sets and real-bogus classifiers.",
+                             {rbserve::QuickBuildCommand(), rbserve::TrainCommand(),
+                              rbserve::LabelCommand(), rbserve::SimulateCommand()},
+                             argc, argv);
+}

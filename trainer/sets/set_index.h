@@ -1,0 +1,36 @@
+// Everything in a training set but its pixels. docs/formats.md describes the file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/image/candidate.h"
+#include "common/sky/star_pattern.h"
+
+namespace rbserve {
+
+inline constexpr int kSetFormatVersion = 1;
+
+// Rows that must stay on one side of a split, such as those from one frame.
+struct SetGroup {
+  std::string name;
+  StarPattern pattern;  // Tells which groups show the same sky. May be empty.
+};
+
+struct SetRow {
+  bool real = false;
+  int group = 0;      // An index into the groups.
+  Position position;  // In the group's frame.
+  float snr = kMissing;
+  float magnitude = kMissing;
+  std::string origin;  // Where the stamp came from, such as "science" or "difference".
+};
+
+struct SetIndex {
+  std::vector<Plane> planes;
+  int size = 0;
+  std::vector<SetGroup> groups;
+  std::vector<SetRow> rows;
+};
+
+}  // namespace rbserve

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "common/base/files.h"
+#include "common/formats/fits_file.h"
+#include "trainer/sets/set_index.h"
+
+namespace rbserve {
+
+// Writes a training set aside. Nothing is at `path` until Commit. Errors name the file.
+class SetWriter {
+ public:
+  static absl::StatusOr<std::unique_ptr<SetWriter>> Create(const fs::path& path, SetIndex index,
+                                                           bool overwrite);
+
+  const SetIndex& index() const { return index_; }
+
+  // Rows may come in any order, and from many threads.
+  absl::Status Write(size_t row, const Candidate& stamps);
+
+  absl::Status Commit();
+
+ private:
+  SetWriter(const fs::path& path, SetIndex index, bool overwrite);
+
+  fs::path path_;
+  SetIndex index_;
+  bool overwrite_;
+  Staging staging_;
+  std::mutex mutex_;
+  std::optional<FitsFile> file_;
+  size_t written_ = 0;
+};
+
+}  // namespace rbserve
