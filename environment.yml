@@ -12,6 +12,8 @@ dependencies:
   - libabseil=20260107.1
   # Without the build pin the solver may bring Qt.
   - libopencv=4.13.0=headless*
+  # OpenCV links LAPACK. We never call it, and OpenBLAS would start a busy thread for each core.
+  - liblapack=*=*netlib
   - cfitsio=4.6.3
   - wcslib=8.2.2
   - libhwy=1.4.0

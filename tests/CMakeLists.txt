@@ -1,0 +1,35 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+add_library(rb_test_support support/files.cc support/programs.cc support/sky.cc)
+target_link_libraries(rb_test_support PUBLIC rb_simulate rb_sky GTest::gmock_main GTest::gmock)
+target_compile_definitions(rb_test_support
+  PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+function(rb_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE rb_test_support ${ARG_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  # The tests' own code is most of the build and none of the run time.
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+rb_test(common_test
+  SOURCES common/base/base_test.cc common/image/input_test.cc common/image/missing_test.cc
+          common/formats/frame_test.cc common/formats/stamp_file_test.cc
+          common/sky/detect_test.cc common/sky/quality_test.cc
+          common/model/forest_test.cc common/registry/registry_test.cc
+  LIBRARIES rb_forest rb_model_kinds rb_registry rb_manifest_proto hwy::hwy)
+
+rb_test(trainer_test
+  SOURCES trainer/grow_tree_test.cc trainer/metrics_test.cc trainer/quick_build_test.cc
+          trainer/split_test.cc trainer/stored_formats_test.cc
+  LIBRARIES rb_learn rb_manifest_proto)
+
+rb_test(programs_test
+  SOURCES client/table_test.cc server/service_test.cc programs/client_test.cc
+          programs/command_line_test.cc programs/saao_test.cc
+  LIBRARIES rb_client rb_scorer_proto rb_learn rb_manifest_proto nlohmann_json::nlohmann_json)
+add_dependencies(programs_test programs)

@@ -11,8 +11,8 @@
 #define RB_JOIN(a, b) RB_JOIN_INNER(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations.
-#define RB_RETURN_IF_ERROR_VIA(status, ...) \
-  do { \
+#define RB_RETURN_IF_ERROR_VIA(status, ...)                               \
+  do {                                                                    \
     if (absl::Status status = (__VA_ARGS__); !status.ok()) return status; \
   } while (false)
 #define RB_ASSIGN_OR_RETURN_VIA(result, target, ...) \
@@ -21,7 +21,8 @@
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define RB_RETURN_IF_ERROR(...) RB_RETURN_IF_ERROR_VIA(RB_JOIN(rb_status_, __COUNTER__), __VA_ARGS__)
+#define RB_RETURN_IF_ERROR(...) \
+  RB_RETURN_IF_ERROR_VIA(RB_JOIN(rb_status_, __COUNTER__), __VA_ARGS__)
 #define RB_ASSIGN_OR_RETURN(target, ...) \
   RB_ASSIGN_OR_RETURN_VIA(RB_JOIN(rb_result_, __COUNTER__), target, __VA_ARGS__)
 

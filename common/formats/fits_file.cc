@@ -23,18 +23,21 @@ int CloseHandle(fitsfile* handle) {
   return fits_close_file(handle, &status);
 }
 
-// cfitsio inflates a gzipped file whole as it opens it, so look at the first header before that.
+// cfitsio inflates a gzipped file whole as it opens it, so look at the first image's header before.
 absl::Status CheckDeclaredSize(const std::filesystem::path& path) {
-  std::string header(2880, ' ');
+  std::string start(32 * 2880, ' ');
   if (gzFile file = gzopen(path.c_str(), "rb")) {
-    gzread(file, header.data(), header.size());
+    gzread(file, start.data(), start.size());
     gzclose(file);
   }
-  static const RE2 kSize(R"(NAXIS1  = *(\d+).*?NAXIS2  = *(\d+))", RE2::Latin1);
+  // The standard fixes the order of these cards.
+  static const RE2 kSize(
+      R"((?:SIMPLE  = .{230}|XTENSION= 'IMAGE.{224})NAXIS1  = *(\d+).{0,70}NAXIS2  = *(\d+))",
+      RE2::Latin1);
   int64_t width = 0;
   int64_t height = 0;
-  return RE2::PartialMatch(header, kSize, &width, &height) ? CheckFrameSize(width, height)
-                                                           : absl::OkStatus();
+  return RE2::PartialMatch(start, kSize, &width, &height) ? CheckFrameSize(width, height)
+                                                          : absl::OkStatus();
 }
 
 }  // namespace

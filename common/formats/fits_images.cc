@@ -16,17 +16,16 @@ namespace {
 
 bool Exists(const std::string& name) { return access(name.c_str(), F_OK) == 0; }
 
-// cfitsio takes a file that ends early for one with fewer HDUs, so read each HDU's last byte.
+// cfitsio takes a file that ends early for one with fewer HDUs.
 absl::Status CheckComplete(FitsFile& file) {
   int status = 0;
-  LONGLONG data_start = 0;
-  LONGLONG data_end = 0;
-  fits_get_hduaddrll(file.handle(), nullptr, &data_start, &data_end, &status);
-  if (data_end > data_start) {
-    char last = 0;
-    fits_read_ext(file.handle(), data_end - data_start - 1, 1, &last, &status);
-  }
-  return FitsStatus(status);
+  LONGLONG end = 0;
+  RB_RETURN_IF_ERROR(
+      FitsStatus(fits_get_hduaddrll(file.handle(), nullptr, nullptr, &end, &status)));
+  const LONGLONG size = file.handle()->Fptr->filesize;
+  if (size >= end) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrCat("the file is cut off: it has ", size, " bytes but its header calls for ", end));
 }
 
 }  // namespace

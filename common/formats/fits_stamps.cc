@@ -5,6 +5,7 @@
 #include "common/base/status.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/stamp_layout.h"
+#include "common/image/limits.h"
 
 namespace rbserve {
 namespace {
@@ -59,9 +60,11 @@ absl::StatusOr<std::vector<Plane>> PlanesOfImages(const std::vector<ImageHdu>& i
 
 absl::StatusOr<Part> MakePart(const ImageHdu& image, std::vector<Plane> planes, bool has_position) {
   const int64_t side = std::max(image.width(), image.height());
-  if (image.slices() == 1 && side >= kSmallestFrame && !has_position) {
+  if (image.slices() == 1 && side >= (has_position ? kMaxStampSide + 1 : kSmallestFrame)) {
     return Invalid("at ", image.width(), "×", image.height(),
-                   " this is a whole frame, not a stamp; use rb-client scan, or give --position");
+                   " this is a whole frame, not a stamp; use rb-client scan (--position makes a "
+                   "stamp of an image of up to ",
+                   kMaxStampSide, " pixels a side)");
   }
   // "SCI" only says "the data", and difference images often carry it.
   if (planes.empty() && image.plane() && image.name != "SCI") planes = {*image.plane()};

@@ -53,8 +53,18 @@ void MarkZeroStrips(Image& image) {
     other_zeros += pixels[i] == 0;
   }
   if (others < 100 || other_zeros > others * 0.45) return;
+
+  // Zeros that touch a strip belong to it, such as the short rows at the tip of a wedge.
+  std::vector<std::pair<int, int>> pending;
   for (size_t i = 0; i < pixels.size(); ++i) {
-    if (in_strip[i]) pixels[i] = kMissing;
+    if (in_strip[i]) pending.emplace_back(i % width, i / width);
+    while (!pending.empty()) {
+      const auto [x, y] = pending.back();
+      pending.pop_back();
+      if (image.OrMissing(x, y) != 0) continue;
+      image(x, y) = kMissing;
+      pending.insert(pending.end(), {{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}});
+    }
   }
 }
 

@@ -101,7 +101,7 @@ std::vector<Footprint> Clean(std::vector<Footprint> footprints, float threshold,
       }
     });
     if (host >= 0) {
-      std::ranges::copy(footprint.pixels, std::back_inserter(kept[host].pixels));
+      std::ranges::copy(footprint.pixels, std::back_inserter(kept[host].absorbed));
       continue;
     }
     neighbourhoods.ForEachCell(own, [&](std::vector<int>& cell) { cell.push_back(kept.size()); });

@@ -40,6 +40,7 @@ struct Footprint {
   std::vector<Pixel> pixels;
   Ellipse ellipse;
   bool blended = false;
+  std::vector<Pixel> absorbed;  // From detections in its wings. They add to its area and no more.
 };
 
 // Smooths with SExtractor's default 3×3 filter, and finds the 8-connected sets of at least

@@ -120,8 +120,8 @@ std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footpr
                                    double electrons) {
   std::vector<int> owners(signal.pixels().size(), -1);
   for (size_t i = 0; i < footprints.size(); ++i) {
-    for (const Pixel& pixel : footprints[i].pixels) {
-      owners[static_cast<size_t>(pixel.y) * signal.width() + pixel.x] = i;
+    for (const std::vector<Pixel>* pixels : {&footprints[i].pixels, &footprints[i].absorbed}) {
+      for (const Pixel& p : *pixels) owners[static_cast<size_t>(p.y) * signal.width() + p.x] = i;
     }
   }
   std::vector<Source> sources;
@@ -138,7 +138,7 @@ std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footpr
         .flux = aperture.flux,
         .flux_error = std::sqrt(std::max(aperture.area, 1) + photons),
         .fwhm = CoreFwhm(signal, footprint),
-        .area = static_cast<int>(footprint.pixels.size()),
+        .area = static_cast<int>(footprint.pixels.size() + footprint.absorbed.size()),
         .flags = (aperture.replaced > aperture.area / 10.0 ? kCrowded : 0) |
                  (footprint.blended ? kBlended : 0) |
                  (TouchesMissing(signal, footprint) ? kTruncated : 0) |

@@ -76,19 +76,28 @@ class Grower {
   }
 
   Cut BestCutOn(int feature, std::span<const Sample> samples, Tally total) {
-    // Most nodes are small, so note their few bins. A large one fills nearly all.
     const uint8_t* column = data_.Column(feature);
+    // Eight loads and then eight additions, so that no load waits behind the histogram's stores.
+    size_t done = 0;
+    for (; done + 8 <= samples.size(); done += 8) {
+      std::array<uint32_t, 8> bins;
+      for (size_t i = 0; i < 8; ++i) bins[i] = column[samples[done + i].row];
+      for (size_t i = 0; i < 8; ++i) histogram_[bins[i]] += samples[done + i].draws;
+    }
+    for (const Sample& sample : samples.subspan(done))
+      histogram_[column[sample.row]] += sample.draws;
+
+    // Most nodes are small and fill few bins, so only those are visited.
     std::array<uint64_t, 4> occupied{};
-    if (samples.size() < 128) {
+    if (samples.size() < 64) {
       for (const Sample& sample : samples) {
-        const uint8_t bin = column[sample.row];
-        histogram_[bin] += sample.draws;
-        occupied[bin / 64] |= uint64_t{1} << bin % 64;
+        occupied[column[sample.row] / 64] |= uint64_t{1} << column[sample.row] % 64;
       }
     } else {
-      for (const Sample& sample : samples) histogram_[column[sample.row]] += sample.draws;
-      for (int bin = 0; bin < 256; ++bin) {
-        occupied[bin / 64] |= uint64_t{histogram_[bin] != 0} << bin % 64;
+      for (int word = 0; word < 4; ++word) {
+        uint64_t bits = 0;
+        for (int bit = 63; bit >= 0; --bit) bits = 2 * bits + (histogram_[64 * word + bit] != 0);
+        occupied[word] = bits;
       }
     }
 

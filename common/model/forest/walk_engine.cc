@@ -29,10 +29,14 @@ void WalkEngine::CountRealVotes(const uint8_t* bins, absl::Span<int> votes) cons
       std::copy_n(&roots_[first], count, walking.begin());
       int real = 0;
       while (count > 0) {
-        size_t still = 0;
         for (size_t i = 0; i < count; ++i) {
           const Fork& fork = forks_[walking[i]];
-          const uint32_t next = fork.children[row_bins[fork.feature] > fork.threshold];
+          walking[i] = fork.children[row_bins[fork.feature] > fork.threshold];
+        }
+        // A pass of its own: a store whose address waits on a cache miss would hold up the loads.
+        size_t still = 0;
+        for (size_t i = 0; i < count; ++i) {
+          const uint32_t next = walking[i];
           walking[still] = next;
           still += next >= kFirstNode;
           real += next == kRealLeaf;

@@ -1,0 +1,240 @@
+#include "common/formats/frame.h"
+
+#include "common/formats/fits_file.h"
+#include "common/formats/wcs.h"
+#include "tests/support/programs.h"
+#include "tests/support/sky.h"
+
+namespace rbserve {
+namespace {
+
+using ::testing::IsNan;
+
+class Frames : public ProgramTest {
+ protected:
+  static std::string Plain(const Cards& cards = {}) {
+    return PrimaryHdu(-32, {3, 2}, BigEndian(Ramp(6)), cards);
+  }
+  static std::vector<float> Pixels(const std::string& name, Plane role = Plane::kScience) {
+    return Must(ReadFrame(name, role)).image.pixels();
+  }
+  static std::string Error(const std::string& name) {
+    return ErrorOf(ReadFrame(name, Plane::kScience));
+  }
+  Frame WithCards(const Cards& cards) {
+    return Must(ReadFrame(Write("cards.fits", Plain(cards)), Plane::kScience));
+  }
+};
+
+TEST_F(Frames, EveryBitpixGivesThePhysicalValues) {
+  const Cards scaled = {{"BZERO", "32768"}, {"BSCALE", "2"}, {"BLANK", "9"}};
+  for (const std::string& file :
+       {PrimaryHdu(8, {3, 1}, BigEndian<uint8_t>({1, 9, 100}), scaled),
+        PrimaryHdu(16, {3, 1}, BigEndian<int16_t>({1, 9, 100}), scaled),
+        PrimaryHdu(32, {3, 1}, BigEndian<int32_t>({1, 9, 100}), scaled),
+        PrimaryHdu(64, {3, 1}, BigEndian<int64_t>({1, 9, 100}), scaled),
+        PrimaryHdu(-32, {3, 1}, BigEndian<float>({32770, NAN, 32968})),
+        PrimaryHdu(-64, {3, 1}, BigEndian<double>({32770, NAN, 32968}))}) {
+    EXPECT_THAT(Pixels(Write("a.fits", file)), ElementsAre(32770, IsNan(), 32968));
+  }
+}
+
+TEST_F(Frames, XIsTheFirstAxisAndAxesOfLengthOneGo) {
+  const Image image = Must(ReadFrame(Write("a", PrimaryHdu(-32, {3, 2, 1, 1}, BigEndian(Ramp(6)))),
+                                     Plane::kScience))
+                          .image;
+  EXPECT_EQ(SizeText(image), "3×2");
+  EXPECT_EQ(image(0, 1), 4);
+}
+
+TEST_F(Frames, WholeFileCompression) {
+  Write("a.FTS", Plain());
+  MustRun("gzip -c a.FTS >a.fits.gz; gzip -c a.FTS >misnamed.fit; bzip2 -c a.FTS >a.fits.bz2");
+  for (const char* name : {"a.FTS", "a.fits.gz", "misnamed.fit", "a.fits.bz2"}) {
+    EXPECT_EQ(Pixels(Path(name)), Ramp(6)) << name;
+  }
+}
+
+TEST_F(Frames, TileCompressionKeepsNan) {
+  Image image = NoisySky(40, 30);
+  image(5, 6) = kMissing;
+  FitsFile file = Must(FitsFile::Create(Path("a.fz")));
+  int status = 0;
+  std::array<long, 2> shape = {40, 30};
+  std::vector<float> pixels = image.pixels();
+  pixels[6 * 40 + 5] = -999;
+  fits_set_compression_type(file.handle(), RICE_1, &status);
+  fits_create_img(file.handle(), FLOAT_IMG, 2, shape.data(), &status);
+  fits_write_imgnull_flt(file.handle(), 0, 1, pixels.size(), pixels.data(), -999, &status);
+  Must(FitsStatus(status));
+  Must(file.Close());
+  EXPECT_THAT(Pixels(Path("a.fz")),
+              testing::Pointwise(testing::NanSensitiveFloatNear(3), image.pixels()));
+  const std::string whole = Must(ReadFile(Path("a.fz")));
+  EXPECT_THAT(Error(Write("cut.fz", whole.substr(0, whole.size() - 2880))), HasSubstr("cut off"));
+}
+
+TEST_F(Frames, FindsTheImageAmongMasksAndWeights) {
+  const std::string name = Write(
+      "a.fits", EmptyPrimaryHdu() + FloatExtension("MASK", {2, 1}, {0, 4}) +
+                    FloatExtension("sci", {2, 1}, {1, 2}) + FloatExtension("WHT", {2, 1}, {5, 5}));
+  EXPECT_THAT(Pixels(name), ElementsAre(1, 2));
+  EXPECT_THAT(Pixels(name, Plane::kDifference), ElementsAre(1, 2));
+  Image image = Must(ReadFrame(name, Plane::kScience)).image;
+  Must(ApplyMask(Must(ReadMask(name)), image));
+  EXPECT_THAT(image.pixels(), ElementsAre(1, IsNan()));
+  EXPECT_THAT(ErrorOf(ApplyMask(Image(3, 3), image)), HasSubstr("3×3 but the frame is 2×1"));
+}
+
+TEST_F(Frames, TheRoleChoosesAmongNamedPlanes) {
+  const std::string name = Write("a.fits", EmptyPrimaryHdu() + FloatExtension("SCI", {1, 1}, {1}) +
+                                               FloatExtension("DIFF", {1, 1}, {2}));
+  EXPECT_THAT(Pixels(name, Plane::kScience), ElementsAre(1));
+  EXPECT_THAT(Pixels(name, Plane::kDifference), ElementsAre(2));
+}
+
+TEST_F(Frames, SeveralImagesAskForOne) {
+  const std::string name =
+      Write("a.fits", EmptyPrimaryHdu() + FloatExtension("SCI", {1, 1}, {1}, {{"EXTVER", "1"}}) +
+                          FloatExtension("SCI", {1, 1}, {2}, {{"EXTVER", "2"}}) +
+                          FloatExtension("N6", {1, 1}, {3}));
+  EXPECT_THAT(Error(name), AllOf(HasSubstr("a.fits[1]"), HasSubstr("[SCI,2]")));
+  EXPECT_THAT(Pixels(name + "[2]"), ElementsAre(2));
+  EXPECT_THAT(Pixels(name + "[sci, 2]"), ElementsAre(2));
+  EXPECT_THAT(Pixels(name + "[N6]"), ElementsAre(3));
+  EXPECT_THAT(Error(name + "[SCI]"), HasSubstr("several images"));
+  EXPECT_THAT(Error(name + "[7]"), HasSubstr("no image"));
+  EXPECT_EQ(Pixels(Write("a.fits[2]", Plain())), Ramp(6));
+}
+
+TEST_F(Frames, ACubeAsksForASlice) {
+  const std::string name = Write("a.fits", PrimaryHdu(-32, {2, 2, 3}, BigEndian(Ramp(12))));
+  EXPECT_THAT(Error(name), AllOf(HasSubstr("cube"), HasSubstr("a.fits[2]")));
+  EXPECT_EQ(Pixels(name + "[2]"), Ramp(4, 5));
+  EXPECT_EQ(Pixels(name + "[0][3]"), Ramp(4, 9));
+  EXPECT_THAT(Error(name + "[4]"), HasSubstr("from 1 to 3"));
+}
+
+TEST_F(Frames, APathIsOnlyAFileName) {
+  const fs::path before = fs::current_path();
+  fs::current_path(Path(""));
+  for (const char* name : {"a b [1:2,1:2].fits", "!nuit d'été.fits", "mem://a.fits", "-", "~a.fits",
+                           " a.fits", "a.fits(copy.fits)", "a.fits+1", "stdin"}) {
+    Write(name, Plain());
+    EXPECT_EQ(Pixels(name), Ramp(6)) << name;
+    Must(WriteFrame({Image(1, 1, 8)}, name, /*overwrite=*/true));
+    EXPECT_THAT(Pixels(name), ElementsAre(8)) << name;
+  }
+  EXPECT_FALSE(fs::exists("copy.fits"));
+  fs::current_path(before);
+  EXPECT_THAT(Error(Write("b.fits", Plain()) + "[1:2,1:2]"), HasSubstr("names no image"));
+  // cfitsio would go on to try other endings.
+  MustRun("gzip b.fits");
+  EXPECT_THAT(Error(Path("b.fits")), HasSubstr("No such file"));
+}
+
+TEST_F(Frames, BadFilesAreNamedWithTheCause) {
+  const std::string large = PrimaryHdu(-32, {100, 100}, BigEndian(Ramp(10'000)));
+  const std::string two =
+      EmptyPrimaryHdu() + FloatExtension("N1", {1, 1}, {1}) + FloatExtension("N2", {1, 1}, {2});
+  for (const auto& [bytes, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"", "empty"},
+           {"hello", "not a FITS file"},
+           {std::string(5000, 'x'), "not a FITS file"},
+           {EmptyPrimaryHdu(), "no image"},
+           {large.substr(0, 20'000), "cut off"},
+           {two.substr(0, two.size() - 4000), "cut off"}}) {
+    EXPECT_THAT(Error(Write("bad.fits", bytes)),
+                AllOf(StartsWith(Path("bad.fits")), HasSubstr(cause)));
+  }
+  Write("large.fits", large);
+  MustRun("gzip -c large.fits | head -c 9000 >cut.fits.gz");
+  EXPECT_THAT(Error(Path("cut.fits.gz")), HasSubstr("cut off"));
+  EXPECT_THAT(Error(Path("")), HasSubstr("folder"));
+}
+
+TEST_F(Frames, TheLimitIsCheckedFromTheHeaderAlone) {
+  Write("huge.fits", PrimaryHdu(-32, {20'000, 20'000}, ""));
+  Write("extension.fits", EmptyPrimaryHdu() + FloatExtension("SCI", {20'000, 20'000}, {}));
+  MustRun("gzip -k huge.fits extension.fits");
+  for (const char* name : {"huge.fits", "huge.fits.gz", "extension.fits", "extension.fits.gz"}) {
+    EXPECT_THAT(Error(Path(name)), AllOf(HasSubstr("20000×20000"), HasSubstr("268435456"))) << name;
+  }
+}
+
+TEST_F(Frames, CalibrationComesFromTheExtensionAndThenThePrimary) {
+  const Frame frame = Must(ReadFrame(
+      Write("a.fits", EmptyPrimaryHdu({{"GAIN", "9"}, {"MAGZERO", "25"}, {"MJD-OBS", "60000.5"}}) +
+                          FloatExtension("N6", {1, 1}, {1}, {{"GAIN", "4"}, {"SATURATE", "5E4"}})),
+      Plane::kScience));
+  EXPECT_EQ(frame.calibration.gain, 4);
+  EXPECT_EQ(frame.calibration.saturation, 5e4);
+  EXPECT_EQ(frame.calibration.Magnitude(100), 20);
+  EXPECT_EQ(frame.calibration.Magnitude(-1), std::nullopt);
+  EXPECT_EQ(frame.mjd, 60000.5);
+}
+
+TEST_F(Frames, OddHeaderValues) {
+  EXPECT_EQ(WithCards({{"GAIN", "120"}, {"EGAIN", "0.25"}}).calibration.gain, 0.25);
+  EXPECT_EQ(WithCards({{"GAIN", "'high'"}}).calibration.gain, std::nullopt);
+  EXPECT_EQ(WithCards({{"SATURATE", "T"}}).calibration.saturation, std::nullopt);
+  EXPECT_EQ(WithCards({{"SATURATE", "0"}}).calibration.saturation, std::nullopt);
+  EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01T12:00:00.0'"}}).mjd, 51544.5);
+  EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01'"}}).mjd, std::nullopt);
+}
+
+TEST_F(Frames, WorldCoordinates) {
+  Cards tan = {{"CTYPE1", "'RA---TAN'"}, {"CTYPE2", "'DEC--TAN'"}};
+  EXPECT_FALSE(Wcs::FromHeader(WithCards({}).header));
+  EXPECT_FALSE(Wcs::FromHeader(WithCards(tan).header));
+  tan.insert(tan.end(), {{"CRPIX1", "2"},
+                         {"CRPIX2", "1"},
+                         {"CRVAL1", "0"},
+                         {"CRVAL2", "60"},
+                         {"CD1_1", "-0.001"},
+                         {"CD2_2", "0.001"}});
+  Wcs wcs = Wcs::FromHeader(WithCards(tan).header).value();
+  EXPECT_NEAR(wcs.ToSky({3, 1})->ra, 359.998, 1e-7);
+  EXPECT_NEAR(wcs.ToSky({2, 2})->dec, 60.001, 1e-7);
+}
+
+// The expected values are astropy's.
+TEST_F(Frames, RealFiles) {
+  SKIP_WITHOUT_SAMPLES();
+  for (const char* name : {"m13_gzip.fits", "m13_rice.fits", "m13_hcomp.fits"}) {
+    EXPECT_EQ(Pixels(Sample("fits/") + name), Pixels(Sample("fits/m13.fits"))) << name;
+  }
+  const auto highest = [](const std::string& name) {
+    return std::ranges::max(Pixels(Sample(name)));
+  };
+  EXPECT_EQ(highest("fits/M6707HH.fits.gz"), 13374);
+  EXPECT_EQ(highest("fits/test0.fits[SCI,2]"), 598);
+  EXPECT_FLOAT_EQ(highest("fits/scale.fits"), 2726.6152);
+  EXPECT_FLOAT_EQ(highest("fits/small_4D.fits"), 1.4297285);
+  EXPECT_FLOAT_EQ(highest("fits/c4d_150329_083320_ooi_r_v1.fits.fz"), 932.36877);
+  EXPECT_FLOAT_EQ(highest("fits/test_rice_dither2_seed42.fits.fz"), 3.9814596);
+  EXPECT_THAT(Pixels(Sample("fits/compressed_with_nan.fits")), testing::Contains(IsNan()).Times(1));
+  EXPECT_THAT(Pixels(Sample("fits/blank.fits")), ElementsAre(IsNan()));
+  EXPECT_THAT(Error(Sample("fits/tb.fits")), HasSubstr("table"));
+  EXPECT_THAT(Error(Sample("fits/science-mef.fits")), HasSubstr("3 images"));
+  EXPECT_THAT(Error(Sample("fits/arange.fits")), HasSubstr("cube"));
+}
+
+// The expected values are astropy's all_pix2world.
+TEST_F(Frames, RealDistortions) {
+  SKIP_WITHOUT_SAMPLES();
+  for (const auto& [name, ra, dec] : std::vector<std::tuple<std::string, double, double>>{
+           {"decam/science.fits", 318.08665920, -66.00927195},
+           {"fits/sip-wcs.fit", 280.54411040, 0.11048366},
+           {"fits/c4d_150329_083320_ooi_r_v1.fits.fz", 244.77846752, 12.07097373},
+           {"fits/m13_rice.fits", 250.46073448, 36.42117709}}) {
+    const SkyPosition sky = Wcs::FromHeader(Must(ReadFrame(Sample(name), Plane::kScience)).header)
+                                ->ToSky({40, 10})
+                                .value();
+    EXPECT_NEAR(sky.ra, ra, 1e-7) << name;
+    EXPECT_NEAR(sky.dec, dec, 1e-7) << name;
+  }
+}
+
+}  // namespace
+}  // namespace rbserve

@@ -1,0 +1,72 @@
+#include "common/sky/quality.h"
+
+#include "common/sky/star_pattern.h"
+#include "tests/support/sky.h"
+#include "tests/support/status.h"
+#include "trainer/simulate/survey.h"
+
+namespace rbserve {
+namespace {
+
+Detections Found(const Image& image) { return Must(Detect(image, {})); }
+
+Image Minus(Image a, const Image& b, double scale = 1) {
+  for (size_t i = 0; i < a.pixels().size(); ++i) a.pixels()[i] -= scale * b.pixels()[i];
+  return a;
+}
+
+TEST(Quality, CloudsShowNoStars) {
+  Image cloudy = NoisySky(256, 256, 5000);
+  for (int i = 1; i < 10; ++i) AddTrack(cloudy, {20.0 * i, 30}, 0, 0, 4000);
+  EXPECT_THAT(ErrorOf(CheckStarsShow(Found(cloudy), 1)), HasSubstr("clouds"));
+  EXPECT_TRUE(CheckStarsShow(Found(StarGrid(3000)), 36).ok());
+}
+
+TEST(Quality, GoodSubtractionsPass) {
+  for (int seed = 1; seed <= 5; ++seed) {
+    const Visit visit = Survey({.size = 300, .transients = 10, .seed = 1ULL * seed}).Observe(0);
+    const Detections difference = Found(visit.difference.image);
+    EXPECT_EQ(ErrorOf(CheckDifference(difference)), "(no error)");
+    EXPECT_EQ(ErrorOf(CheckSubtraction(Found(visit.science.image), difference)), "(no error)");
+  }
+}
+
+TEST(Quality, FailedSubtractionsAreNamed) {
+  const Image science = Survey({.size = 300, .seed = 1}).Observe(0).science.image;
+  const Image other_field = Survey({.size = 300, .seed = 2}).Observe(0).science.image;
+  for (const auto& [difference, cause] :
+       std::vector<std::pair<Image, std::string>>{{science, "no difference"},
+                                                  {Minus(science, other_field), "another field"},
+                                                  {Minus(NoisySky(300, 300), science), "clouds"}}) {
+    EXPECT_THAT(ErrorOf(CheckDifference(Found(difference))), HasSubstr(cause));
+    EXPECT_THAT(ErrorOf(CheckSubtraction(Found(science), Found(difference))), HasSubstr(cause));
+  }
+}
+
+StarPattern RandomPattern(Random& random, double side) {
+  std::vector<Source> sources(60);
+  for (Source& source : sources)
+    source.position = {Uniform(random, 1, side), Uniform(random, 1, side)};
+  return MakeStarPattern(sources);
+}
+
+TEST(StarPattern, FindsShiftsAndFlipsAndTellsFieldsApart) {
+  Random random = MakeRandom(1);
+  for (int trial = 0; trial < 100; ++trial) {
+    const double side = trial % 3 == 0 ? 8000 : 500;
+    const StarPattern pattern = RandomPattern(random, side);
+    const Pointing truth{trial % 2 ? 1 : -1,
+                         {Uniform(random, -900, 900), Uniform(random, -900, 900)}};
+    StarPattern anchor = RandomPattern(random, side);
+    EXPECT_FALSE(MatchStarPatterns(pattern, anchor)) << trial;
+    for (int i = 0; i < 16; ++i) {
+      anchor[i] = truth.Apply({pattern[i].x + Normal(random, 1), pattern[i].y + Normal(random, 1)});
+    }
+    const Pointing found = MatchStarPatterns(pattern, anchor).value();
+    EXPECT_EQ(found.sign, truth.sign);
+    EXPECT_LT(std::hypot(found.shift.x - truth.shift.x, found.shift.y - truth.shift.y), 1.5);
+  }
+}
+
+}  // namespace
+}  // namespace rbserve
