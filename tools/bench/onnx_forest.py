@@ -17,7 +17,7 @@ def bin_features(inputs: Floats) -> Floats:
 
 
 def unpack_tree(words: list[int]) -> list[tuple[int, int, int, int]]:
-    """Each node's feature, threshold and children, root first. A leaf is -1 (bogus) or -2 (real)."""
+    """Feature, threshold and children of each node, root first. Leaves are -1 and -2 (real)."""
     nodes: list[tuple[int, int, int, int]] = []
     finished: list[int] = []
     for index, word in enumerate(words):
