@@ -26,8 +26,9 @@ dependencies:
   - gtest=1.17.0
   - gmock=1.17.0
   - grpcurl=1.9.3
-  - clang-tools=21.1.8
-  - clang-21=21.1.8
+  # From 22 on, clang-tidy skips system headers, which makes it four times as fast.
+  - clang-tools=22.1.0
+  - clang-22=22.1.0
   - buf=1.66.0
   - ruff=0.16.9
   - shellcheck=0.11.0

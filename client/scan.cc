@@ -42,8 +42,9 @@ absl::StatusOr<Pair> ReadPair(const Options& options) {
     return Invalid(options.difference, ": the difference is ", SizeText(difference),
                    " but the science frame is ", SizeText(science));
   }
-  // One star is enough here: in a small field it may be the transient itself.
-  RB_RETURN_IF_ERROR(About(options.science, CheckStarsShow(pair.science.found, 1)));
+  // One faint star is enough here: in a small field it may be the transient itself.
+  RB_RETURN_IF_ERROR(
+      About(options.science, CheckScience(pair.science.found, /*needed=*/1, /*snr=*/3)));
   RB_RETURN_IF_ERROR(
       About(options.difference, CheckSubtraction(pair.science.found, pair.difference.found)));
   return pair;
@@ -65,9 +66,11 @@ std::vector<std::pair<std::string, std::vector<Cell>>> Measurements(const Pair& 
   const Frame& science = pair.science.frame;
   const Frame& difference = pair.difference.frame;
   // The positions are the difference's, so its WCS comes first.
-  std::optional<Wcs> wcs = Wcs::FromHeader(difference.header);
-  if (!wcs) wcs = Wcs::FromHeader(science.header);
-  if (wcs) {
+  absl::StatusOr<Wcs> wcs = Wcs::FromHeader(difference.header);
+  if (absl::IsNotFound(wcs.status())) wcs = Wcs::FromHeader(science.header);
+  if (absl::IsInvalidArgument(wcs.status()))
+    Say(absl::StrCat("no ra and dec: ", wcs.status().message()));
+  if (wcs.ok()) {
     const auto degrees = [&](size_t i, double SkyPosition::* axis) {
       const std::optional<SkyPosition> sky = wcs->ToSky(sources[i].position);
       return sky ? Rounded(*sky.*axis, 7) : Cell();

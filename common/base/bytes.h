@@ -2,8 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <cstring>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,7 +18,7 @@ std::string_view AsBytes(const std::vector<T>& values) {
 template <typename T>
 std::vector<T> FromBytes(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
 

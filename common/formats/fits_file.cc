@@ -4,8 +4,11 @@
 
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <mutex>
 
+#include "absl/strings/match.h"
+#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/image/image.h"
 #include "common/image/limits.h"
@@ -40,6 +43,29 @@ absl::Status CheckDeclaredSize(const std::filesystem::path& path) {
                                                           : absl::OkStatus();
 }
 
+// cfitsio unpacks by what a path contains: ".Z" or ".bz2" anywhere in it, and else as gzip. Where
+// that would be wrong, returns a link in `scratch` whose name tells the truth.
+absl::StatusOr<fs::path> TruthfulName(const fs::path& path, std::optional<Staging>& scratch) {
+  std::string magic(2, ' ');
+  std::ifstream(path, std::ios::binary).read(magic.data(), magic.size());
+  const std::string_view actual = magic == "BZ"         ? ".bz2"
+                                  : magic == "\x1f\x9d" ? ".Z"
+                                  : magic == "\x1f\x8b" ? ".gz"
+                                                        : "";
+  const std::string_view assumed = absl::StrContains(path.native(), ".Z")     ? ".Z"
+                                   : absl::StrContains(path.native(), ".bz2") ? ".bz2"
+                                                                              : ".gz";
+  // With "./" in front, a leading "~" or space is left alone.
+  if (actual.empty() || actual == assumed) return "." / path;
+  std::error_code error;
+  scratch.emplace(fs::temp_directory_path(error));
+  RB_RETURN_IF_ERROR(MakeFolders(scratch->path()));
+  const fs::path link = scratch->path() / absl::StrCat("frame", actual);
+  fs::create_symlink(fs::absolute(path), link, error);
+  if (error) return absl::ErrnoToStatus(error.value(), link.string());
+  return link;
+}
+
 }  // namespace
 
 absl::Status FitsStatus(int status) {
@@ -66,11 +92,12 @@ void FitsFile::Closer::operator()(fitsfile* handle) const { CloseHandle(handle);
 
 absl::StatusOr<FitsFile> FitsFile::Open(const std::filesystem::path& path) {
   RB_RETURN_IF_ERROR(CheckDeclaredSize(path));
+  std::optional<Staging> scratch;
+  RB_ASSIGN_OR_RETURN(const fs::path name, TruthfulName(path, scratch));
   const std::scoped_lock lock(file_table_mutex);
   fitsfile* handle = nullptr;
   int status = 0;
-  // With "./" in front, a leading "~" or space is left alone.
-  fits_open_diskfile(&handle, ("." / path).c_str(), READONLY, &status);
+  fits_open_diskfile(&handle, name.c_str(), READONLY, &status);
   if (status == NO_SIMPLE || status == UNKNOWN_REC) return Invalid("this is not a FITS file");
   if (status == END_OF_FILE || status == READ_ERROR) {
     return Invalid("this is not a FITS file, or it is cut off within its header");

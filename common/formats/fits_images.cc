@@ -80,13 +80,14 @@ absl::StatusOr<std::vector<ImageHdu>> ListImages(FitsFile& file) {
     double pixels = 1;
     for (const int64_t length : shape) pixels *= length;
     if (pixels > 1e15) return Invalid("HDU ", index, " claims ", pixels, " pixels");
+    const std::vector<int64_t> stored_shape = shape;
     for (size_t axis = shape.size(); axis-- > 0 && shape.size() > 2;) {
       if (shape[axis] == 1) shape.erase(shape.begin() + axis);
     }
     std::string name = absl::AsciiStrToUpper(file.Text("EXTNAME").value_or(""));
     if (name == "COMPRESSED_IMAGE") name.clear();  // fpack's word for no name.
     const double version = std::clamp(file.Number("EXTVER").value_or(1), 0.0, 1e9);
-    images.push_back({index, name, static_cast<int>(version), shape});
+    images.push_back({index, name, static_cast<int>(version), shape, stored_shape});
   }
   if (images.empty()) {
     return Invalid(index > 1 ? "the file holds a table or a spectrum, and no image"

@@ -35,7 +35,8 @@ struct ImageHdu {
   int index = 0;     // From 0.
   std::string name;  // EXTNAME in capitals, or empty.
   int version = 1;
-  std::vector<int64_t> shape;  // NAXIS1 first, at least two axes, none beyond those of length 1.
+  std::vector<int64_t> shape;  // NAXIS1 first, at least two axes, and less the others of length 1.
+  std::vector<int64_t> stored_shape;
 };
 
 // Fails if there are none, or if the file is cut off.

@@ -5,13 +5,9 @@
 #include "common/base/status.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/stamp_layout.h"
-#include "common/image/limits.h"
 
 namespace rbserve {
 namespace {
-
-// No survey cuts stamps this large. Scoring the middle of a frame would mean nothing.
-constexpr int kSmallestFrame = 256;
 
 struct Part {
   int hdu = 0;
@@ -58,18 +54,15 @@ absl::StatusOr<std::vector<Plane>> PlanesOfImages(const std::vector<ImageHdu>& i
   return planes;
 }
 
-absl::StatusOr<Part> MakePart(const ImageHdu& image, std::vector<Plane> planes, bool has_position) {
-  const int64_t side = std::max(image.width(), image.height());
-  if (image.slices() == 1 && side >= (has_position ? kMaxStampSide + 1 : kSmallestFrame)) {
-    return Invalid("at ", image.width(), "×", image.height(),
-                   " this is a whole frame, not a stamp; use rb-client scan (--position makes a "
-                   "stamp of an image of up to ",
-                   kMaxStampSide, " pixels a side)");
-  }
+absl::StatusOr<Part> MakePart(const ImageHdu& image, StampOptions options) {
   // "SCI" only says "the data", and difference images often carry it.
-  if (planes.empty() && image.plane() && image.name != "SCI") planes = {*image.plane()};
+  if (options.planes.empty() && image.plane() && image.name != "SCI")
+    options.planes = {*image.plane()};
+  // An axis of length 1 tells one triplet (1×3×H×W) from three stamps (3×1×H×W).
+  const std::vector<int64_t>& shape =
+      image.slices() > 1 && image.stored_shape.size() == 4 ? image.stored_shape : image.shape;
   RB_ASSIGN_OR_RETURN(StampLayout layout,
-                      StampLayout::Infer({image.shape.rbegin(), image.shape.rend()}, planes));
+                      StampLayout::Infer({shape.rbegin(), shape.rend()}, options));
   return Part{image.index, std::move(layout)};
 }
 
@@ -90,13 +83,12 @@ absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& nam
 
   std::vector<Part> parts;
   if (images.size() == 1) {
-    RB_ASSIGN_OR_RETURN(parts.emplace_back(),
-                        MakePart(images[0], options.planes, options.has_position));
+    RB_ASSIGN_OR_RETURN(parts.emplace_back(), MakePart(images[0], options));
   } else {
     RB_ASSIGN_OR_RETURN(const std::vector<Plane> planes, PlanesOfImages(images, options.planes));
     for (size_t i = 0; i < images.size(); ++i) {
       RB_ASSIGN_OR_RETURN(parts.emplace_back(),
-                          MakePart(images[i], {planes[i]}, options.has_position));
+                          MakePart(images[i], {{planes[i]}, options.has_position}));
       if (parts[i].layout.rows != parts[0].layout.rows) {
         return Invalid("HDU ", parts[i].hdu, " holds ", parts[i].layout.rows, " stamps but HDU ",
                        parts[0].hdu, " holds ", parts[0].layout.rows);

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <functional>
-#include <initializer_list>
 #include <iterator>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
-#include "absl/time/civil_time.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/formats/fits_file.h"
 #include "common/formats/fits_images.h"
+#include "common/formats/fits_quantisation.h"
 #include "common/image/limits.h"
 #include "common/image/missing.h"
 
@@ -29,7 +27,12 @@ std::vector<ImageHdu> LikelyImages(const std::vector<ImageHdu>& images,
                                    const Preference& preferred) {
   std::vector<ImageHdu> likely;
   std::ranges::copy_if(images, std::back_inserter(likely), preferred);
-  return likely.empty() ? DataImages(images) : likely;
+  if (!likely.empty()) return likely;
+  // With no other plane beside it, SCI only says "the data".
+  std::ranges::copy_if(images, std::back_inserter(likely),
+                       [](const ImageHdu& hdu) { return hdu.plane().has_value(); });
+  const bool only_sci = std::ranges::count(likely, "SCI", &ImageHdu::name) == std::ssize(likely);
+  return only_sci && !likely.empty() ? likely : DataImages(images);
 }
 
 absl::StatusOr<Choice> ChooseImage(const std::vector<ImageHdu>& images, const FitsName& name,
@@ -60,35 +63,11 @@ absl::StatusOr<Choice> ChooseImage(const std::vector<ImageHdu>& images, const Fi
   return Choice{hdu, slice - 1};
 }
 
-std::optional<double> FirstPositive(FitsFile& file, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (const std::optional<double> value = file.Number(key); value > 0) return value;
-  }
-  return std::nullopt;
-}
+// A mask's zeros are no fill.
+enum class Fills { kMark, kKeep };
 
-Calibration ReadCalibration(FitsFile& file) {
-  // EGAIN comes first because CMOS cameras use GAIN for a dial's setting. MAGZPT and PHOTZP are
-  // left out because they are for one count a second, in some pipelines only.
-  return {.gain = FirstPositive(file, {"EGAIN", "GAIN", "CCDGAIN", "ATODGAIN"}),
-          .saturation = FirstPositive(file, {"SATURATE", "SATLEVEL"}),
-          .zero_point = FirstPositive(file, {"MAGZP", "MAGZERO"})};
-}
-
-std::optional<double> ReadMjd(FitsFile& file) {
-  if (const auto mjd = FirstPositive(file, {"MJD-OBS", "OBSMJD", "MJD"})) return mjd;
-  // A date with no time of day is too coarse to report.
-  const std::string date = file.Text("DATE-OBS").value_or("");
-  absl::CivilMinute minute;
-  double seconds = 0;
-  if (date.size() < 19 || !absl::ParseCivilTime(date.substr(0, 16), &minute) ||
-      !absl::SimpleAtod(absl::StripSuffix(std::string_view(date).substr(17), "Z"), &seconds)) {
-    return std::nullopt;
-  }
-  return (minute - absl::CivilMinute(1858, 11, 17, 0, 0) + seconds / 60) / (24 * 60);
-}
-
-absl::StatusOr<Frame> ReadChosenImage(const FitsName& name, const Preference& preferred) {
+absl::StatusOr<Frame> ReadChosenImage(const FitsName& name, const Preference& preferred,
+                                      Fills fills) {
   RB_ASSIGN_OR_RETURN(FitsFile file, FitsFile::Open(name.path));
   RB_ASSIGN_OR_RETURN(const std::vector<ImageHdu> images, ListImages(file));
   RB_ASSIGN_OR_RETURN(const Choice choice, ChooseImage(images, name, preferred));
@@ -101,17 +80,24 @@ absl::StatusOr<Frame> ReadChosenImage(const FitsName& name, const Preference& pr
   std::vector<float>& pixels = frame.image.pixels();
   RB_RETURN_IF_ERROR(file.ReadPixels(choice.slice * pixels.size(), absl::MakeSpan(pixels)));
 
+  if (fills == Fills::kMark) {
+    RB_RETURN_IF_ERROR(MarkQuantisedFills(file, choice.slice, frame.image));
+    MarkMissing(frame.image);
+  }
+
   // Mosaic cameras keep what their chips share in the primary header.
+  const bool inherits_wcs = file.Text("INHERIT") == "T" && !file.Text("CTYPE1");
   RB_RETURN_IF_ERROR(file.MoveTo(0));
   frame.calibration = frame.calibration.Or(ReadCalibration(file));
   if (!frame.mjd) frame.mjd = ReadMjd(file);
+  if (inherits_wcs) frame.header = file.HeaderCards();
   return frame;
 }
 
-absl::StatusOr<Frame> Read(const std::string& name, const Preference& preferred) {
+absl::StatusOr<Frame> Read(const std::string& name, const Preference& preferred, Fills fills) {
   const FitsName parsed = FitsName::Parse(name);
   RB_RETURN_IF_ERROR(CheckInputFile(parsed.path));
-  return About(name, ReadChosenImage(parsed, preferred));
+  return About(name, ReadChosenImage(parsed, preferred, fills));
 }
 
 absl::Status WriteNewFile(const Frame& frame, const fs::path& path) {
@@ -134,26 +120,12 @@ absl::Status WriteNewFile(const Frame& frame, const fs::path& path) {
 
 }  // namespace
 
-Calibration Calibration::Or(const Calibration& fallback) const {
-  return {.gain = gain ? gain : fallback.gain,
-          .saturation = saturation ? saturation : fallback.saturation,
-          .zero_point = zero_point ? zero_point : fallback.zero_point};
-}
-
-std::optional<double> Calibration::Magnitude(double flux) const {
-  if (!zero_point || flux <= 0) return std::nullopt;
-  return *zero_point - 2.5 * std::log10(flux);
-}
-
 absl::StatusOr<Frame> ReadFrame(const std::string& name, Plane role) {
-  RB_ASSIGN_OR_RETURN(Frame frame,
-                      Read(name, [role](const ImageHdu& hdu) { return hdu.plane() == role; }));
-  MarkMissing(frame.image);
-  return frame;
+  return Read(name, [role](const ImageHdu& hdu) { return hdu.plane() == role; }, Fills::kMark);
 }
 
 absl::StatusOr<Image> ReadMask(const std::string& name) {
-  RB_ASSIGN_OR_RETURN(Frame frame, Read(name, &ImageHdu::IsMask));
+  RB_ASSIGN_OR_RETURN(Frame frame, Read(name, &ImageHdu::IsMask, Fills::kKeep));
   return std::move(frame.image);
 }
 

@@ -6,21 +6,10 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/formats/calibration.h"
 #include "common/image/candidate.h"
 
 namespace rbserve {
-
-struct Calibration {
-  // Each of these where it is known, and else the fallback's.
-  Calibration Or(const Calibration& fallback) const;
-
-  // Absent without a zero point or a positive flux.
-  std::optional<double> Magnitude(double flux) const;
-
-  std::optional<double> gain;        // Electrons a count.
-  std::optional<double> saturation;  // Counts, sky included.
-  std::optional<double> zero_point;  // The magnitude of one count.
-};
 
 struct Frame {
   Image image;

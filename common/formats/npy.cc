@@ -147,7 +147,7 @@ absl::StatusOr<std::unique_ptr<StampFile>> OpenNpyStamps(const std::string& name
   std::ifstream in(name, std::ios::binary);
   if (!in) return Invalid("a .npy file takes no [selector]");
   RB_ASSIGN_OR_RETURN(Header header, ReadHeader(in));
-  RB_ASSIGN_OR_RETURN(StampLayout layout, StampLayout::Infer(header.shape, options.planes));
+  RB_ASSIGN_OR_RETURN(StampLayout layout, StampLayout::Infer(header.shape, options));
   const int64_t data_bytes = std::streamoff{in.seekg(0, std::ios::end).tellg()} - header.data_start;
   const int64_t row_bytes = layout.RowSize() * header.type.size;
   if (data_bytes / row_bytes < layout.rows) {

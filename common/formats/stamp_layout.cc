@@ -17,10 +17,19 @@ absl::StatusOr<std::vector<Plane>> ChoosePlanes(int64_t count, const std::vector
 }
 
 absl::StatusOr<StampLayout> StampLayout::Infer(std::vector<int64_t> shape,
-                                               const std::vector<Plane>& named) {
+                                               const StampOptions& options) {
+  const std::vector<Plane>& named = options.planes;
   const std::string described = absl::StrCat("the array is ", absl::StrJoin(shape, "×"));
   if (shape.size() < 2 || shape.size() > 4) {
     return Invalid(described, ", but stamps are H×W, N×H×W, N×3×H×W or N×H×W×3");
+  }
+  // No survey cuts stamps so large, and scoring the middle of a frame would mean nothing.
+  if (shape.size() == 2 &&
+      std::max(shape[0], shape[1]) > (options.has_position ? kMaxStampSide : 255)) {
+    return Invalid("at ", shape[1], "×", shape[0],
+                   " this is a whole frame, not a stamp; use rb-client scan (--position makes a "
+                   "stamp of an image of up to ",
+                   kMaxStampSide, " pixels a side)");
   }
   StampLayout layout;
   // No stamp is three pixels wide, so a last axis that short holds planes.

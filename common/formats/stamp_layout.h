@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "common/image/candidate.h"
+#include "common/formats/stamp_file.h"
 
 namespace rbserve {
 
@@ -15,8 +15,7 @@ absl::StatusOr<std::vector<Plane>> ChoosePlanes(int64_t count, const std::vector
 // What the axes of an array of stamps mean.
 struct StampLayout {
   // `shape` has the slowest axis first, as NumPy's does. Checks the stamps' size.
-  static absl::StatusOr<StampLayout> Infer(std::vector<int64_t> shape,
-                                           const std::vector<Plane>& named);
+  static absl::StatusOr<StampLayout> Infer(std::vector<int64_t> shape, const StampOptions& options);
 
   size_t RowSize() const { return planes.size() * width * height; }
   // `values` is one row, with the last axis fastest.

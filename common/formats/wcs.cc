@@ -7,14 +7,19 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
+#include "common/base/status.h"
+
 namespace rbserve {
 namespace {
 
 constexpr size_t kCard = 80;
 
-// Pipelines that write both forms of one distortion mean the one that CTYPE names, and wcslib
-// would apply both.
-std::string DropUnusedDistortion(const std::string& header) {
+// Leaves the one distortion that CTYPE names. wcslib would apply both where a pipeline wrote two.
+std::string SettleDistortion(std::string header) {
+  // SCAMP writes TPV's terms under the name TAN.
+  if (header.find("PV2_1 ") != std::string::npos)
+    absl::StrReplaceAll({{"--TAN'", "--TPV'"}}, &header);
   const bool sip = header.find("-SIP'") != std::string::npos;
   const bool tpv = header.find("-TPV'") != std::string::npos;
   std::string kept;
@@ -37,13 +42,13 @@ bool HasScale(const wcsprm& wcs) {
 
 }  // namespace
 
-std::optional<Wcs> Wcs::FromHeader(const std::string& cards) {
-  std::string header = DropUnusedDistortion(cards);
+absl::StatusOr<Wcs> Wcs::FromHeader(const std::string& cards) {
+  std::string header = SettleDistortion(cards);
   int rejected = 0;
   int count = 0;
   wcsprm* systems = nullptr;
   if (wcspih(header.data(), header.size() / kCard, WCSHDR_all, 0, &rejected, &count, &systems)) {
-    return std::nullopt;
+    return Invalid("wcslib cannot parse the header");
   }
   const std::shared_ptr<wcsprm> owner(systems,
                                       [count](wcsprm* all) mutable { wcsvfree(&count, &all); });
@@ -52,9 +57,17 @@ std::optional<Wcs> Wcs::FromHeader(const std::string& cards) {
     if (wcs.alt[0] != ' ' || wcs.naxis < 2 || !HasScale(wcs)) continue;
     cdfix(&wcs);
     unitfix(0, &wcs);
-    if (wcsset(&wcs) == 0 && std::string_view(wcs.lngtyp) == "RA") return Wcs({owner, &wcs});
+    if (wcsset(&wcs) != 0) return Invalid("wcslib finds the WCS invalid");
+    if (wcs.lng < 0) break;
+    if (std::string_view(wcs.lngtyp) != "RA")
+      return Invalid("the WCS is in ", wcs.lngtyp, ", not RA");
+    const std::string_view system = wcs.radesys;
+    if (system != "ICRS" && !(system == "FK5" && wcs.equinox == 2000)) {
+      return Invalid("the WCS is ", system, " at ", wcs.equinox, ", not ICRS or FK5 at 2000");
+    }
+    return Wcs({owner, &wcs});
   }
-  return std::nullopt;
+  return absl::NotFoundError("the header has no celestial coordinates");
 }
 
 std::optional<SkyPosition> Wcs::ToSky(Position position) {

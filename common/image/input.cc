@@ -119,7 +119,7 @@ absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spe
   const Image& first = candidate[spec.planes.front()];
   bool dip = false;
   for (const Plane plane : spec.planes) {
-    const Image& stamp = candidate[plane];
+    Image stamp = candidate[plane];
     const std::string_view name = PlaneName(plane);
     if (stamp.empty()) return Invalid("the model needs a ", name, " stamp, and there is none");
     if (!stamp.SameSize(first)) {
@@ -127,8 +127,8 @@ absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spe
                      PlaneName(spec.planes.front()), " stamp is ", SizeText(first));
     }
     RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
+    MarkMissing(stamp);  // Before the crop, which could leave too little of a strip to know it by.
     Image crop = Crop(stamp, source, spec.size);
-    MarkMissing(crop);
     RB_RETURN_IF_ERROR(CheckScorable(crop, name));
     if (plane == Plane::kDifference) {
       if (candidate.difference_is_dip) crop = Negated(std::move(crop));

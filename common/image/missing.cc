@@ -6,58 +6,66 @@
 namespace rbserve {
 namespace {
 
-constexpr float kHotpantsFill = 1e-30F;
-constexpr float kAtlasFill = -31415;
+// A strip is a run of zeros from an edge that chance would give less than once in a million.
+constexpr double kChance = 1e-6;
+constexpr int kShortestStrip = 4;
+// Long enough even for integer noise of one count.
+constexpr int kSureStrip = 16;
 
-// Even integer noise of one count gives a run this long less than once in a million.
-constexpr int kShortestStrip = 16;
-
-// Marks the zeros in the run that goes inwards from `start` on an edge.
-void FindStrip(const std::vector<float>& pixels, ptrdiff_t start, ptrdiff_t step, int length,
-               std::vector<bool>& in_strip) {
-  int run = 0;
-  int zeros = 0;
-  for (; run < length; ++run) {
-    const float pixel = pixels[start + run * step];
-    if (pixel == 0) {
-      ++zeros;
-    } else if (!std::isnan(pixel)) {
-      break;
+// The pixels in runs that go inwards from an edge and hold at least `shortest` zeros.
+std::vector<bool> FindStrips(const Image& image, int shortest) {
+  const std::vector<float>& pixels = image.pixels();
+  std::vector<bool> in_strip(pixels.size());
+  const auto follow = [&](ptrdiff_t start, ptrdiff_t step, int length) {
+    int run = 0;
+    int zeros = 0;
+    for (; run < length; ++run) {
+      const float pixel = pixels[start + run * step];
+      if (pixel != 0 && !std::isnan(pixel)) break;
+      zeros += pixel == 0;
     }
+    if (zeros < shortest) return;
+    for (int i = 0; i < run; ++i) in_strip[start + i * step] = true;
+  };
+  const ptrdiff_t width = image.width();
+  const ptrdiff_t height = image.height();
+  for (ptrdiff_t y = 0; y < height; ++y) {
+    follow(y * width, 1, width);
+    follow(y * width + width - 1, -1, width);
   }
-  if (zeros < kShortestStrip) return;
-  for (int i = 0; i < run; ++i) in_strip[start + i * step] = true;
+  for (ptrdiff_t x = 0; x < width; ++x) {
+    follow(x, width, height);
+    follow((height - 1) * width + x, -width, height);
+  }
+  return in_strip;
+}
+
+// How often the data themselves are zero. 1 if there are too few to say.
+double ShareOfZeros(const Image& image) {
+  const std::vector<bool> in_strip = FindStrips(image, kSureStrip);
+  double data = 0;
+  double zeros = 0;
+  for (size_t i = 0; i < in_strip.size(); ++i) {
+    if (in_strip[i] || std::isnan(image.pixels()[i])) continue;
+    ++data;
+    zeros += image.pixels()[i] == 0;
+  }
+  return data < 100 ? 1 : zeros / data;
 }
 
 void MarkZeroStrips(Image& image) {
-  std::vector<float>& pixels = image.pixels();
-  if (std::ranges::count(pixels, 0.0F) < kShortestStrip) return;
-  const ptrdiff_t width = image.width();
-  const ptrdiff_t height = image.height();
-  std::vector<bool> in_strip(pixels.size());
-  for (ptrdiff_t y = 0; y < height; ++y) {
-    FindStrip(pixels, y * width, 1, width, in_strip);
-    FindStrip(pixels, y * width + width - 1, -1, width, in_strip);
-  }
-  for (ptrdiff_t x = 0; x < width; ++x) {
-    FindStrip(pixels, x, width, height, in_strip);
-    FindStrip(pixels, (height - 1) * width + x, -width, height, in_strip);
-  }
-
-  // Where zero is the sky itself (photon counts, clipped or noiseless data), it is no fill.
-  size_t others = 0;
-  size_t other_zeros = 0;
-  for (size_t i = 0; i < pixels.size(); ++i) {
-    if (in_strip[i] || std::isnan(pixels[i])) continue;
-    ++others;
-    other_zeros += pixels[i] == 0;
-  }
-  if (others < 100 || other_zeros > others * 0.45) return;
+  if (std::ranges::count(image.pixels(), 0.0F) < kShortestStrip) return;
+  const double share = ShareOfZeros(image);
+  // Zero is the sky itself in photon counts, and in clipped or noiseless data.
+  if (share > 0.45) return;
+  const int by_chance = std::ceil(std::log(kChance) / std::log(std::max(share, kChance)));
+  const std::vector<bool> in_strip =
+      FindStrips(image, std::clamp(by_chance, kShortestStrip, kSureStrip));
 
   // Zeros that touch a strip belong to it, such as the short rows at the tip of a wedge.
   std::vector<std::pair<int, int>> pending;
-  for (size_t i = 0; i < pixels.size(); ++i) {
-    if (in_strip[i]) pending.emplace_back(i % width, i / width);
+  for (size_t i = 0; i < in_strip.size(); ++i) {
+    if (in_strip[i]) pending.emplace_back(i % image.width(), i / image.width());
     while (!pending.empty()) {
       const auto [x, y] = pending.back();
       pending.pop_back();

@@ -4,6 +4,9 @@
 
 namespace rbserve {
 
+inline constexpr float kHotpantsFill = 1e-30F;
+inline constexpr float kAtlasFill = -31415;
+
 // Turns to NaN the values that pipelines write for "no data": ±Inf, HOTPANTS's 1e-30, ATLAS's
 // -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);

@@ -25,6 +25,7 @@ struct Ellipse {
     return (yy * dx * dx + xx * dy * dy - 2 * xy * dx * dy) / (xx * yy - xy * xy);
   }
   double SemiMajor() const;
+  double SemiMinor() const { return AxisProduct() / SemiMajor(); }
   // The product of the semi-axes.
   double AxisProduct() const { return std::sqrt(xx * yy - xy * xy); }
 

@@ -65,28 +65,34 @@ class Surroundings {
   const Ellipse& ellipse_;
 };
 
-// Fits ln(value) against the squared radius, over the pixels above a fifth of the peak.
-float CoreFwhm(const Image& signal, const Footprint& footprint) {
-  float peak = 0;
-  for (const Pixel& pixel : footprint.pixels) peak = std::max(peak, signal(pixel.x, pixel.y));
+// The unsmoothed pixels above a fifth of the peak, brightest first.
+std::vector<Pixel> Core(const Image& signal, const Footprint& footprint) {
+  std::vector<Pixel> core = footprint.pixels;
+  for (Pixel& pixel : core) pixel.value = signal(pixel.x, pixel.y);
+  std::ranges::stable_sort(core, std::greater(), &Pixel::value);
+  const float floor = std::max(core[0].value / 5, 0.0F);
+  std::erase_if(core, [&](const Pixel& pixel) { return pixel.value <= floor; });
+  return core;
+}
+
+// Fits ln(value) against the squared radius.
+float FitFwhm(const std::vector<Pixel>& core, const Ellipse& centre) {
   double weights = 0;
   double r = 0;
   double rr = 0;
   double l = 0;
   double rl = 0;
   int above_half = 0;
-  for (const Pixel& pixel : footprint.pixels) {
-    const double value = signal(pixel.x, pixel.y);
-    if (value <= peak / 5) continue;
-    const double radius2 =
-        std::pow(pixel.x - footprint.ellipse.x, 2) + std::pow(pixel.y - footprint.ellipse.y, 2);
+  for (const Pixel& pixel : core) {
+    const double value = pixel.value;
+    const double radius2 = std::pow(pixel.x - centre.x, 2) + std::pow(pixel.y - centre.y, 2);
     const double weight = value * value;
     weights += weight;
     r += weight * radius2;
     rr += weight * radius2 * radius2;
     l += weight * std::log(value);
     rl += weight * radius2 * std::log(value);
-    above_half += value > peak / 2;
+    above_half += value > core[0].value / 2;
   }
   const double spread = weights * rr - r * r;
   const double slope = (weights * rl - r * l) / spread;
@@ -133,11 +139,13 @@ std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footpr
     const Surroundings::Sums aperture =
         surroundings.Within(std::max(kKronFactor * kron, kSmallestAperture));
     const double photons = electrons > 0 ? std::max(aperture.flux, 0.0) / electrons : 0;
+    const std::vector<Pixel> core = Core(signal, footprint);
     sources.push_back({
         .position = UsableCentre(signal, footprint),
         .flux = aperture.flux,
         .flux_error = std::sqrt(std::max(aperture.area, 1) + photons),
-        .fwhm = CoreFwhm(signal, footprint),
+        .fwhm = FitFwhm(core, footprint.ellipse),
+        .thickness = core.empty() ? 0 : 2.355F * static_cast<float>(Ellipse::Of(core).SemiMinor()),
         .area = static_cast<int>(footprint.pixels.size() + footprint.absorbed.size()),
         .flags = (aperture.replaced > aperture.area / 10.0 ? kCrowded : 0) |
                  (footprint.blended ? kBlended : 0) |

@@ -8,10 +8,23 @@
 namespace rbserve {
 namespace {
 
-constexpr double kClearSnr = 10;
+// The sources to judge a frame by. Faint ones would say more about their neighbours and the noise.
+std::vector<Source> Strongest(const Detections& found) {
+  constexpr size_t kEnough = 40;
+  std::vector<Source> strongest;
+  for (const Source& source : found.sources) {
+    if (source.snr() > 10 && source.IsThick() && (source.flags & kSaturated) == 0)
+      strongest.push_back(source);
+    if (strongest.size() == kEnough) break;
+  }
+  return strongest;
+}
 
-// Bright enough to judge, and wider than a hot pixel or most cosmic rays.
-bool IsClear(const Source& source) { return source.snr() > kClearSnr && source.fwhm > 1.3; }
+std::string_view Causes(bool stars_are_positive) {
+  return stars_are_positive ? "a reference that is misaligned or of another field, or a frame that "
+                              "is no difference"
+                            : "clouds, or a reference that was scaled wrongly";
+}
 
 struct Light {
   double positive = 0;
@@ -20,9 +33,9 @@ struct Light {
   int missing = 0;
 };
 
-// Within one FWHM and a little more. `positive` and `negative` count what stands out of the noise.
+// Within about one FWHM. `positive` and `negative` count what stands out of the noise.
 Light LightAround(const Image& signal, const Source& source) {
-  const int radius = std::clamp<int>(std::ceil(source.fwhm) + 1, 3, 20);
+  const int radius = std::clamp<int>(std::ceil(source.fwhm), 3, 20);
   const Image stamp = Crop(signal, source.position, 2 * radius + 1);
   Light light;
   for (const float value : stamp.pixels()) {
@@ -37,57 +50,84 @@ Light LightAround(const Image& signal, const Source& source) {
   return light;
 }
 
-absl::Status CheckNoWholeStars(const Detections& found, std::string_view sign,
-                               std::string_view causes) {
-  int clear = 0;
-  int whole = 0;
-  for (const Source& source : found.sources) {
-    if (!IsClear(source)) continue;
-    ++clear;
-    const Light light = LightAround(found.signal, source);
-    whole += light.negative < 0.02 * light.positive && source.stellarity > 0.1;
+// A subtraction that works keeps flux, so a residual has a dip beside its peak. A whole star has
+// none.
+struct Census {
+  explicit Census(const Detections& found) {
+    for (const Source& source : Strongest(found)) {
+      ++strong;
+      const Light light = LightAround(found.signal, source);
+      whole += light.negative < 0.05 * light.positive;
+    }
   }
-  if (whole < 20 || whole < 0.6 * clear) return absl::OkStatus();
-  return Invalid("the subtraction failed: ", whole, " of the difference's ", clear, " strong ",
-                 sign, " sources are whole stars (", causes, ")");
+  // Fewer than ten could be chance.
+  bool Exceeds(int count, double share) const { return count >= 10 && count > share * strong; }
+
+  int strong = 0;
+  int whole = 0;
+};
+
+absl::Status CheckNoWholeStars(const Detections& found, bool positive) {
+  const Census census(found);
+  // Trails and haloes have no dip either, and can be three quarters of a usable difference.
+  if (!census.Exceeds(census.whole, 0.8)) return absl::OkStatus();
+  return Invalid("the subtraction failed: ", census.whole, " of the difference's ", census.strong,
+                 " strongest ", positive ? "positive" : "negative", " sources are whole stars (",
+                 Causes(positive), ")");
+}
+
+// The scatter between nearby pixels. Unlike the background's, it does not grow with crowding.
+double PixelNoise(const Image& signal) {
+  std::vector<float> steps;
+  for (int y = 0; y < signal.height(); y += 1 + signal.height() / 256) {
+    for (int x = 2; x < signal.width(); ++x) {
+      const float step = signal(x, y) - signal(x - 2, y);
+      if (!std::isnan(step)) steps.push_back(step);
+    }
+  }
+  // Noise that was smoothed on purpose, or that is under one count, shows little at this distance.
+  return steps.empty() ? 1 : std::max(RobustSigma(steps, 0) / std::sqrt(2), 0.1);
 }
 
 }  // namespace
 
-absl::Status CheckStarsShow(const Detections& science, int needed) {
-  const int stars = std::ranges::count_if(science.sources, IsClear);
-  if (stars >= needed) return absl::OkStatus();
-  return Invalid("the frame shows ", stars, " stars above S/N ", kClearSnr, " but needs ", needed,
-                 " (clouds, or a closed dome)");
+absl::Status CheckScience(const Detections& science, int needed, double snr) {
+  const int stars = std::ranges::count_if(science.sources, [&](const Source& source) {
+    return source.snr() > snr && source.IsThick();
+  });
+  if (stars < needed) {
+    return Invalid("the frame shows ", stars, " stars above S/N ", snr, " but needs ", needed,
+                   " (clouds, or a mask that covers them)");
+  }
+  const Census census(science);
+  if (!census.Exceeds(census.strong - census.whole, 0.5)) return absl::OkStatus();
+  return Invalid(
+      "this looks like a difference, not a science frame: ", census.strong - census.whole,
+      " of its ", census.strong, " strongest sources lie beside a dip");
 }
 
 absl::Status CheckDifference(const Detections& difference) {
-  RB_RETURN_IF_ERROR(CheckNoWholeStars(
-      difference, "positive", "a reference of another field, or a frame that is no difference"));
+  RB_RETURN_IF_ERROR(CheckNoWholeStars(difference, true));
   RB_ASSIGN_OR_RETURN(const Detections dips,
                       Detect(Negated(difference.signal), {.threshold = kDifferenceThreshold}));
-  return CheckNoWholeStars(dips, "negative", "clouds, or a reference that was scaled wrongly");
+  return CheckNoWholeStars(dips, false);
 }
 
 absl::Status CheckSubtraction(const Detections& science, const Detections& difference) {
-  // Both are in units of their own noise, so the difference may have any flux scale.
   std::vector<float> shares;
-  for (const Source& star : science.sources) {
-    if (!IsClear(star) || (star.flags & kSaturated) != 0) continue;
+  for (const Source& star : Strongest(science)) {
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing == 0 && before.net > 0) shares.push_back(after.net / before.net);
   }
   // Among very few stars, the transient itself could tip the median.
-  if (shares.size() < 5) return absl::OkStatus();
-  const double share = Median(shares);
-  if (std::abs(share) < 0.25) return absl::OkStatus();
+  if (shares.size() < 5) return CheckDifference(difference);
+  // Each is in units of its own noise, so the difference may have any flux scale.
+  const double share = Median(shares) * PixelNoise(science.signal) / PixelNoise(difference.signal);
+  if (std::abs(share) < 0.2) return absl::OkStatus();
   return Invalid(
       "the subtraction failed: the science frame's stars are still in the difference at ",
-      std::lround(100 * share), "% of their S/N (",
-      share > 0 ? "a reference of another field, or a frame that is no difference"
-                : "clouds, or a reference that was scaled wrongly",
-      ")");
+      std::round(100 * share), "% of their S/N (", Causes(share > 0), ")");
 }
 
 }  // namespace rbserve

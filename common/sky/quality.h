@@ -6,8 +6,8 @@
 
 namespace rbserve {
 
-// Fails if fewer than `needed` stars show, as under clouds.
-absl::Status CheckStarsShow(const Detections& science, int needed);
+// Fails if fewer than `needed` stars reach `snr`, as under clouds, or if the frame is a difference.
+absl::Status CheckScience(const Detections& science, int needed, double snr);
 
 // For a difference with no science frame to compare: fails if most of its strong sources, of
 // either sign, are whole stars and not residuals.

@@ -50,12 +50,29 @@ std::vector<Source> LikelyStars(std::vector<Source> sources) {
   const auto narrow_to = [&](auto wanted) {
     if (std::ranges::count_if(sources, wanted) >= 5) std::erase_if(sources, std::not_fn(wanted));
   };
-  narrow_to([](const Source& source) { return source.fwhm > 1.3; });  // Not hot pixels.
+  narrow_to([](const Source& source) { return source.IsThick(); });
   narrow_to([](const Source& source) { return (source.flags & (kSaturated | kTruncated)) == 0; });
   narrow_to([](const Source& source) { return source.snr() > 10; });
   narrow_to([](const Source& source) { return source.snr() > 30; });
   narrow_to([](const Source& source) { return source.flags == 0; });
   return sources;
+}
+
+// The centre of the lowest clump, about `width` wide, that is too full to be chance. Galaxies may
+// outnumber the stars, but nothing that came through the optics is smaller than a star.
+double LowestClump(std::vector<float> sizes, double width) {
+  std::ranges::sort(sizes);
+  const auto within = [&](float from, double reach) {
+    return std::ranges::subrange(std::ranges::lower_bound(sizes, from),
+                                 std::ranges::upper_bound(sizes, from + reach));
+  };
+  double fullest = 0;
+  for (const float size : sizes) fullest = std::max<double>(fullest, within(size, width).size());
+  const double enough = std::max(0.2 * fullest, std::min(fullest, 4.0));
+  const float first = *std::ranges::find_if(
+      sizes, [&](float size) { return within(size, width).size() >= enough; });
+  const auto clump = within(first, 2 * width);
+  return Mode({clump.begin(), clump.end()});
 }
 
 }  // namespace
@@ -64,15 +81,16 @@ float MeasureStellarity(const Image& signal, std::vector<Source>& sources) {
   if (sources.empty()) return 0;
   const std::vector<Source> stars = LikelyStars(sources);
   std::vector<float> values(stars.size());
-  std::ranges::transform(stars, values.begin(), &Source::fwhm);
-  const double fwhm = Mode(values);
+  std::ranges::transform(stars, values.begin(),
+                         [](auto& star) { return std::log(std::max(star.fwhm, 0.5F)); });
+  const double fwhm = std::exp(LowestClump(values, 0.1));
   // The cap bounds the work on a frame that holds only huge blobs.
   const auto measure = [&](const Source& source) {
     return MeasureConcentration(signal, source.position, std::min(fwhm, 30.0));
   };
   std::ranges::transform(stars, values.begin(),
-                         [&](auto& star) { return measure(star).log_ratio; });
-  const double locus = Mode(values);
+                         [&](auto& star) { return -measure(star).log_ratio; });
+  const double locus = -LowestClump(values, kTolerance / 2);
 
   for (Source& source : sources) {
     const auto [log_ratio, variance] = measure(source);

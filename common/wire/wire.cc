@@ -1,5 +1,7 @@
 #include "common/wire/wire.h"
 
+#include <cstring>
+
 #include "common/base/bytes.h"
 #include "common/base/status.h"
 #include "common/image/limits.h"

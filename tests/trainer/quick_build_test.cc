@@ -107,6 +107,7 @@ TEST_F(QuickBuilding, AFailureLeavesTheOutputAsItWas) {
   EXPECT_THAT(ErrorOf(QuickBuild(options)), HasSubstr("0 usable differences"));
   EXPECT_TRUE(Must(ReadFile(options.out)) == before);
   options.out = options.science[0];
+  options.science[0] += "[0]";
   EXPECT_THAT(ErrorOf(QuickBuild(options)), HasSubstr("both an input and --out"));
 }
 
@@ -117,6 +118,16 @@ TEST_F(QuickBuilding, MaskedPixelsGiveNoRows) {
   Build();
   const auto set = Must(SetReader::Open(options.out));
   for (const SetRow& row : set->index().rows) EXPECT_GT(row.position.x, 100.5);
+}
+
+TEST_F(QuickBuilding, OverlappingSetsCountEachDetectionOnce) {
+  const std::string first = Write("first.fits", Build());
+  const SetIndex alone = Must(Dataset::Open({first})).index();
+  for (std::string& name : options.science) name = Path("./") + fs::path(name).filename().string();
+  Build();
+  const Dataset both = Must(Dataset::Open({first, options.out}));
+  EXPECT_EQ(both.index().rows.size(), alone.rows.size());
+  EXPECT_EQ(both.index().groups.size(), alone.groups.size());
 }
 
 TEST_F(QuickBuilding, BadSetsAreRefusedWithTheCause) {
@@ -141,6 +152,7 @@ TEST_F(QuickBuilding, RecurringStarsDoNotFlatterTheFigures) {
   Random random = MakeRandom(1);
   for (Source& star : stars) star.position = {Uniform(random, 1, 900), Uniform(random, 1, 900)};
   for (int frame = 0; frame < 6; ++frame) {
+    for (Source& star : stars) star.position.x += 7;
     index.groups.push_back({absl::StrCat(frame), MakeStarPattern(stars)});
     for (size_t i = 0; i < stars.size(); ++i)
       index.rows.push_back({i % 2 == 0, frame, stars[i].position});

@@ -37,11 +37,15 @@ void PrintFigures(const v1::Manifest& manifest) {
       100 * test.missed_at_1_percent(), manifest.threshold().value(),
       100 * test.missed_at_threshold(), 100 * test.false_positives_at_threshold());
 
+  if (test.auc() < 0.9) {
+    Say("this model hardly tells the classes apart; look at the set's stamps before you rely on "
+        "it");
+  }
   const v1::Manifest::Threshold& threshold = manifest.threshold();
   const double allowed = threshold.target_fpr() * threshold.bogus_rows();
   if (allowed < 10) {
     Say(absl::StrCat("the threshold is rough, because it rests on only ", threshold.bogus_rows(),
-                     " bogus rows; more differences would firm it up"));
+                     " bogus rows; build the set from more frames, of both kinds"));
   } else if (threshold.false_positives() > allowed + 1) {
     Say("even a threshold of 1 passes more than --fpr of the bogus rows; try more --trees");
   }

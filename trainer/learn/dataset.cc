@@ -2,16 +2,29 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "common/base/bytes.h"
 #include "common/base/status.h"
+#include "common/cli/console.h"
 
 namespace rbserve {
+namespace {
+
+// A frame is known by its stars. One name may be used on two nights, and one frame spelt two ways.
+std::string Identity(const SetGroup& group) {
+  return group.pattern.empty() ? group.name : std::string(AsBytes(group.pattern));
+}
+
+}  // namespace
 
 absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
   Dataset data;
   SetIndex& all = data.index_;
   std::map<std::string, int> group_numbers;
+  absl::flat_hash_set<std::tuple<int, bool, double, double>> detections;
   for (const std::string& path : paths) {
     RB_ASSIGN_OR_RETURN(data.sets_.emplace_back(), SetReader::Open(path));
     const SetIndex& set = data.sets_.back()->index();
@@ -22,21 +35,32 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
                      "; such sets do not mix");
     }
     all.size = std::min(all.size, set.size);
-    data.first_rows_.push_back(all.rows.size());
     std::vector<int> renumbered;
     for (const SetGroup& group : set.groups) {
-      const auto [entry, is_new] = group_numbers.emplace(group.name, all.groups.size());
+      const auto [entry, is_new] = group_numbers.emplace(Identity(group), all.groups.size());
       if (is_new) all.groups.push_back(group);
       renumbered.push_back(entry->second);
     }
-    for (const SetRow& row : set.rows) all.rows.emplace_back(row).group = renumbered[row.group];
+    size_t repeats = 0;
+    for (size_t i = 0; i < set.rows.size(); ++i) {
+      SetRow row = set.rows[i];
+      row.group = renumbered[row.group];
+      const auto [x, y] = row.position;
+      if (!std::isnan(x) && !detections.emplace(row.group, row.real, x, y).second) {
+        ++repeats;
+        continue;
+      }
+      all.rows.push_back(std::move(row));
+      data.sources_.emplace_back(data.sets_.back().get(), i);
+    }
+    if (repeats > 0)
+      Say(absl::StrCat(path, ": ", repeats, " rows repeat earlier ones, and count once"));
   }
   return data;
 }
 
 absl::StatusOr<Candidate> Dataset::Read(size_t row) const {
-  const size_t set = std::ranges::upper_bound(first_rows_, row) - first_rows_.begin() - 1;
-  return sets_[set]->Read(row - first_rows_[set]);
+  return sources_[row].first->Read(sources_[row].second);
 }
 
 }  // namespace rbserve

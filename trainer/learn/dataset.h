@@ -11,7 +11,8 @@ namespace rbserve {
 
 using RowList = std::vector<uint32_t>;
 
-// Training sets, one after another. Groups of the same name are one group.
+// Training sets, one after another. A frame that is in several is one group, and a detection that
+// is in several is one row.
 // Safe to call from many threads.
 class Dataset {
  public:
@@ -26,7 +27,7 @@ class Dataset {
 
  private:
   std::vector<std::unique_ptr<SetReader>> sets_;
-  std::vector<size_t> first_rows_;
+  std::vector<std::pair<const SetReader*, size_t>> sources_;  // Of each row.
   SetIndex index_;
 };
 

@@ -165,8 +165,8 @@ absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed
 
   // The figure of merit is at 1%, whatever the threshold's rate.
   const double needed = kFalsePositives / std::min(fpr, 0.01);
-  const Split hold_out = deal(PlanHoldOut(by_group ? groups.MostParts() : 0,
-                                          by_region ? regions.MostParts() : 0, bogus / needed));
+  Split hold_out = deal(PlanHoldOut(by_group ? groups.MostParts() : 0,
+                                    by_region ? regions.MostParts() : 0, bogus / needed));
   const bool affordable =
       std::ranges::all_of(hold_out.folds,
                           [&](Split::Fold fold) {

@@ -9,13 +9,12 @@
 #include "common/base/statistics.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "common/formats/fits_images.h"
 #include "common/sky/quality.h"
 #include "trainer/sets/set_writer.h"
 
 namespace rbserve {
 namespace {
-
-constexpr int kFewestStars = 5;
 
 // What is remembered of a frame between the two passes.
 struct FrameSummary {
@@ -35,12 +34,16 @@ absl::StatusOr<std::vector<FrameSummary>> ListFrames(const QuickBuildOptions& op
     std::error_code ignored;
     return fs::weakly_canonical(fs::absolute(name, ignored), ignored);
   };
-  const fs::path out = identity(options.out);
+  const auto check = [&](const std::string& name) {
+    if (identity(FitsName::Parse(name).path) != identity(options.out)) return absl::OkStatus();
+    return Invalid(name, ": this is both an input and --out");
+  };
+  if (!options.frames.mask.empty()) RB_RETURN_IF_ERROR(check(options.frames.mask));
   std::vector<FrameSummary> frames;
   for (const Plane role : {Plane::kScience, Plane::kDifference}) {
     std::set<fs::path> seen;
     for (const std::string& name : role == Plane::kScience ? options.science : options.difference) {
-      if (identity(name) == out) return Invalid(name, ": this is both an input and --out");
+      RB_RETURN_IF_ERROR(check(name));
       // Overlapping wildcards would put the same stamps on both sides of a split.
       if (seen.insert(identity(name)).second) frames.push_back({name, role});
     }
@@ -53,8 +56,8 @@ absl::Status Summarise(const FrameReader& reader, const QuickBuildOptions& optio
   RB_ASSIGN_OR_RETURN(const DetectedFrame detected, reader.Detect(summary.name, summary.role));
   const Detections& found = detected.found;
   const bool science = summary.role == Plane::kScience;
-  RB_RETURN_IF_ERROR(
-      About(summary.name, science ? CheckStarsShow(found, kFewestStars) : CheckDifference(found)));
+  RB_RETURN_IF_ERROR(About(summary.name, science ? CheckScience(found, /*needed=*/5, /*snr=*/10)
+                                                 : CheckDifference(found)));
   summary.calibration = detected.frame.calibration;
   if (science && !summary.calibration.saturation) summary.estimated_saturation = found.saturation;
   summary.pattern = MakeStarPattern(found.sources);

@@ -21,6 +21,21 @@ class Frames : public ProgramTest {
   static std::string Error(const std::string& name) {
     return ErrorOf(ReadFrame(name, Plane::kScience));
   }
+  // As fpack does by default.
+  std::string Pack(Image image) {
+    fs::remove(Path("a.fz"));
+    FitsFile file = Must(FitsFile::Create(Path("a.fz")));
+    int status = 0;
+    std::array<long, 2> shape = {image.width(), image.height()};
+    std::vector<float>& pixels = image.pixels();
+    std::ranges::replace_if(pixels, [](float pixel) { return std::isnan(pixel); }, -999);
+    fits_set_compression_type(file.handle(), RICE_1, &status);
+    fits_create_img(file.handle(), FLOAT_IMG, 2, shape.data(), &status);
+    fits_write_imgnull_flt(file.handle(), 0, 1, pixels.size(), pixels.data(), -999, &status);
+    Must(FitsStatus(status));
+    Must(file.Close());
+    return Path("a.fz");
+  }
   Frame WithCards(const Cards& cards) {
     return Must(ReadFrame(Write("cards.fits", Plain(cards)), Plane::kScience));
   }
@@ -50,7 +65,9 @@ TEST_F(Frames, XIsTheFirstAxisAndAxesOfLengthOneGo) {
 TEST_F(Frames, WholeFileCompression) {
   Write("a.FTS", Plain());
   MustRun("gzip -c a.FTS >a.fits.gz; gzip -c a.FTS >misnamed.fit; bzip2 -c a.FTS >a.fits.bz2");
-  for (const char* name : {"a.FTS", "a.fits.gz", "misnamed.fit", "a.fits.bz2"}) {
+  MustRun("cp a.fits.gz SN.ZTF.fits.gz; cp a.fits.gz a.bz2.gz; cp a.fits.bz2 B.FITS.BZ2");
+  for (const char* name : {"a.FTS", "a.fits.gz", "misnamed.fit", "a.fits.bz2", "SN.ZTF.fits.gz",
+                           "a.bz2.gz", "B.FITS.BZ2"}) {
     EXPECT_EQ(Pixels(Path(name)), Ramp(6)) << name;
   }
 }
@@ -58,26 +75,31 @@ TEST_F(Frames, WholeFileCompression) {
 TEST_F(Frames, TileCompressionKeepsNan) {
   Image image = NoisySky(40, 30);
   image(5, 6) = kMissing;
-  FitsFile file = Must(FitsFile::Create(Path("a.fz")));
-  int status = 0;
-  std::array<long, 2> shape = {40, 30};
-  std::vector<float> pixels = image.pixels();
-  pixels[6 * 40 + 5] = -999;
-  fits_set_compression_type(file.handle(), RICE_1, &status);
-  fits_create_img(file.handle(), FLOAT_IMG, 2, shape.data(), &status);
-  fits_write_imgnull_flt(file.handle(), 0, 1, pixels.size(), pixels.data(), -999, &status);
-  Must(FitsStatus(status));
-  Must(file.Close());
-  EXPECT_THAT(Pixels(Path("a.fz")),
+  EXPECT_THAT(Pixels(Pack(image)),
               testing::Pointwise(testing::NanSensitiveFloatNear(3), image.pixels()));
   const std::string whole = Must(ReadFile(Path("a.fz")));
   EXPECT_THAT(Error(Write("cut.fz", whole.substr(0, whole.size() - 2880))), HasSubstr("cut off"));
 }
 
+TEST_F(Frames, FillsAreKnownThroughTileCompression) {
+  for (const float fill : {0.0F, 1e-30F, -31415.0F}) {
+    Image image = NoisySky(200, 30, 1000);
+    Image expected = image;
+    for (int y = 0; y < 30; ++y) {
+      std::fill_n(&image(0, y), 60, fill);
+      std::fill_n(&expected(0, y), 60, kMissing);
+    }
+    EXPECT_THAT(Pixels(Pack(image)),
+                testing::Pointwise(testing::NanSensitiveFloatNear(3), expected.pixels()))
+        << fill;
+  }
+}
+
 TEST_F(Frames, FindsTheImageAmongMasksAndWeights) {
   const std::string name = Write(
       "a.fits", EmptyPrimaryHdu() + FloatExtension("MASK", {2, 1}, {0, 4}) +
-                    FloatExtension("sci", {2, 1}, {1, 2}) + FloatExtension("WHT", {2, 1}, {5, 5}));
+                    FloatExtension("sci", {2, 1}, {1, 2}) + FloatExtension("WHT", {2, 1}, {5, 5}) +
+                    FloatExtension("AREA", {2, 1}, {6, 6}));
   EXPECT_THAT(Pixels(name), ElementsAre(1, 2));
   EXPECT_THAT(Pixels(name, Plane::kDifference), ElementsAre(1, 2));
   Image image = Must(ReadFrame(name, Plane::kScience)).image;
@@ -180,13 +202,15 @@ TEST_F(Frames, OddHeaderValues) {
   EXPECT_EQ(WithCards({{"SATURATE", "T"}}).calibration.saturation, std::nullopt);
   EXPECT_EQ(WithCards({{"SATURATE", "0"}}).calibration.saturation, std::nullopt);
   EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01T12:00:00.0'"}}).mjd, 51544.5);
-  EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01'"}}).mjd, std::nullopt);
+  EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01'"}, {"TIME-OBS", "'06:00:00'"}}).mjd, 51544.25);
+  EXPECT_EQ(WithCards({{"DATE-OBS", "'2000-01-01'"}, {"MJD", "2451544.5"}}).mjd, std::nullopt);
+  EXPECT_EQ(WithCards({{"MAGZP", "99"}}).calibration.zero_point, std::nullopt);
 }
 
 TEST_F(Frames, WorldCoordinates) {
   Cards tan = {{"CTYPE1", "'RA---TAN'"}, {"CTYPE2", "'DEC--TAN'"}};
-  EXPECT_FALSE(Wcs::FromHeader(WithCards({}).header));
-  EXPECT_FALSE(Wcs::FromHeader(WithCards(tan).header));
+  EXPECT_TRUE(absl::IsNotFound(Wcs::FromHeader(WithCards({}).header).status()));
+  EXPECT_FALSE(Wcs::FromHeader(WithCards(tan).header).ok());
   tan.insert(tan.end(), {{"CRPIX1", "2"},
                          {"CRPIX2", "1"},
                          {"CRVAL1", "0"},
@@ -196,6 +220,17 @@ TEST_F(Frames, WorldCoordinates) {
   Wcs wcs = Wcs::FromHeader(WithCards(tan).header).value();
   EXPECT_NEAR(wcs.ToSky({3, 1})->ra, 359.998, 1e-7);
   EXPECT_NEAR(wcs.ToSky({2, 2})->dec, 60.001, 1e-7);
+
+  const std::string inherits =
+      Write("a.fits", EmptyPrimaryHdu(tan) + FloatExtension("", {1, 1}, {1}, {{"INHERIT", "T"}}));
+  EXPECT_NEAR(
+      Must(Wcs::FromHeader(Must(ReadFrame(inherits, Plane::kScience)).header)).ToSky({2, 2})->dec,
+      60.001, 1e-7);
+  // SCAMP's form, here doubling the scale along y.
+  tan.insert(tan.end(), {{"PV1_1", "1"}, {"PV2_1", "2"}});
+  EXPECT_NEAR(Must(Wcs::FromHeader(WithCards(tan).header)).ToSky({2, 2})->dec, 60.002, 1e-7);
+  tan.emplace_back("EQUINOX", "1950");
+  EXPECT_THAT(ErrorOf(Wcs::FromHeader(WithCards(tan).header)), HasSubstr("FK4 at 1950"));
 }
 
 // The expected values are astropy's.

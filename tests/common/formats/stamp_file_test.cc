@@ -144,7 +144,13 @@ TEST_F(Stamps, NamelessFitsExtensionsNeedPlanes) {
   EXPECT_EQ(Must(Must(OpenStampFile(Path("stamps[1]"), {}))->Read(0))[kDifference](0, 0), 2);
 }
 
+TEST_F(Stamps, AFourthFitsAxisSettlesThreeImages) {
+  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 3, 1}, BigEndian(Ramp(75)))))->rows(), 1);
+  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 1, 3}, BigEndian(Ramp(75)))))->rows(), 3);
+}
+
 TEST_F(Stamps, AWholeFrameIsPointedToScan) {
+  EXPECT_THAT(ErrorOf(Open(RampNpy("256, 256", 65536))), HasSubstr("scan"));
   EXPECT_THAT(ErrorOf(Open(PrimaryHdu(8, {512, 512}, std::string(512 * 512, 'x')))),
               HasSubstr("scan"));
   EXPECT_TRUE(OpenStampFile(Path("stamps"), {.has_position = true}).ok());

@@ -95,6 +95,18 @@ TEST(Input, FillValuesAreMissingPixels) {
   }
 }
 
+TEST(Input, AZeroFilledCornerIsMissing) {
+  for (const int reach : {10, 20}) {
+    Image zeros = NoisySky(29, 29, 1000);
+    Image gaps = zeros;
+    for (int y = 0; y < reach; ++y) {
+      std::fill_n(&zeros(0, y), reach - y, 0);
+      std::fill_n(&gaps(0, y), reach - y, kMissing);
+    }
+    EXPECT_EQ(Input(With(zeros)), Input(With(gaps))) << reach;
+  }
+}
+
 TEST(Input, ADipIsFlaggedUnlessDeclared) {
   const Image peak = StarStamp(21, 21, {11, 11});
   Candidate dip = With(Negated(peak));

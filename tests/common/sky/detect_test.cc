@@ -138,6 +138,28 @@ TEST(Detect, TellsStarsFromGalaxiesAndCosmicRays) {
   EXPECT_EQ(std::ranges::count_if(found.sources, [](auto& s) { return s.stellarity > 0.5; }), 36);
 }
 
+TEST(Detect, FindsTheStarsWhereGalaxiesOutnumberThem) {
+  Image image = NoisySky(620, 620);
+  Random random = MakeRandom(1);
+  for (int i = 0; i < 400; ++i) {
+    const int row = i / 20;
+    AddSource(image, {25.0 + i % 20 * 30, 25.0 + row * 30}, 10'000,
+              {.fwhm = i % 8 == 0 ? 3 : Uniform(random, 4.2, 5.5)});
+  }
+  const Detections found = Must(Detect(image, {}));
+  EXPECT_NEAR(found.fwhm, 3.1, 0.3);
+  EXPECT_EQ(std::ranges::count_if(found.sources, [](auto& s) { return s.stellarity > 0.5; }), 50);
+}
+
+TEST(Detect, UndersampledStarsAreThick) {
+  Image image = NoisySky(256, 256);
+  for (int i = 0; i < 36; ++i) {
+    const int row = i / 6;
+    AddSource(image, {28 + i % 6 * 40.1, 28 + row * 40.1}, 10'000, {.fwhm = 1.7});
+  }
+  EXPECT_GE(std::ranges::count_if(Must(Detect(image, {})).sources, &Source::IsThick), 32);
+}
+
 TEST(Detect, EstimatesSaturationOnlyFromFlatTops) {
   Image image = StarGrid(100'000);
   AddSource(image, {48.5, 48.5}, 5e6, {});

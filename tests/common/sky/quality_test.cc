@@ -1,8 +1,8 @@
 #include "common/sky/quality.h"
 
 #include "common/sky/star_pattern.h"
+#include "tests/support/files.h"
 #include "tests/support/sky.h"
-#include "tests/support/status.h"
 #include "trainer/simulate/survey.h"
 
 namespace rbserve {
@@ -10,16 +10,16 @@ namespace {
 
 Detections Found(const Image& image) { return Must(Detect(image, {})); }
 
-Image Minus(Image a, const Image& b, double scale = 1) {
-  for (size_t i = 0; i < a.pixels().size(); ++i) a.pixels()[i] -= scale * b.pixels()[i];
+Image Minus(Image a, const Image& b) {
+  for (size_t i = 0; i < a.pixels().size(); ++i) a.pixels()[i] -= b.pixels()[i];
   return a;
 }
 
 TEST(Quality, CloudsShowNoStars) {
   Image cloudy = NoisySky(256, 256, 5000);
-  for (int i = 1; i < 10; ++i) AddTrack(cloudy, {20.0 * i, 30}, 0, 0, 4000);
-  EXPECT_THAT(ErrorOf(CheckStarsShow(Found(cloudy), 1)), HasSubstr("clouds"));
-  EXPECT_TRUE(CheckStarsShow(Found(StarGrid(3000)), 36).ok());
+  for (int i = 1; i < 10; ++i) AddTrack(cloudy, {20.0 * i, 30}, i - 1, 0.3 * i, 4000);
+  EXPECT_THAT(ErrorOf(CheckScience(Found(cloudy), 1, 3)), HasSubstr("clouds"));
+  EXPECT_TRUE(CheckScience(Found(StarGrid(3000)), 36, 10).ok());
 }
 
 TEST(Quality, GoodSubtractionsPass) {
@@ -27,6 +27,7 @@ TEST(Quality, GoodSubtractionsPass) {
     const Visit visit = Survey({.size = 300, .transients = 10, .seed = 1ULL * seed}).Observe(0);
     const Detections difference = Found(visit.difference.image);
     EXPECT_EQ(ErrorOf(CheckDifference(difference)), "(no error)");
+    EXPECT_EQ(ErrorOf(CheckScience(Found(visit.science.image), 5, 10)), "(no error)");
     EXPECT_EQ(ErrorOf(CheckSubtraction(Found(visit.science.image), difference)), "(no error)");
   }
 }
@@ -40,6 +41,30 @@ TEST(Quality, FailedSubtractionsAreNamed) {
                                                   {Minus(NoisySky(300, 300), science), "clouds"}}) {
     EXPECT_THAT(ErrorOf(CheckDifference(Found(difference))), HasSubstr(cause));
     EXPECT_THAT(ErrorOf(CheckSubtraction(Found(science), Found(difference))), HasSubstr(cause));
+  }
+}
+
+TEST(Quality, SwappedFramesAreRefused) {
+  const Visit visit = Survey({}).Observe(0);
+  EXPECT_THAT(ErrorOf(CheckScience(Found(visit.difference.image), 1, 3)),
+              HasSubstr("looks like a difference"));
+  EXPECT_THAT(
+      ErrorOf(CheckSubtraction(Found(StarStamp(256, 256, {48, 48})), Found(StarGrid(5000)))),
+      HasSubstr("no difference"));
+}
+
+TEST(Quality, ACrowdedFieldDoesNotHideAWrongReference) {
+  SKIP_WITHOUT_SAMPLES();
+  for (const char* name : {"saao/event.fits.fz", "saao/science/0001.fits.fz"}) {
+    const Image science = Must(ReadFrame(Sample(name), Plane::kScience)).image;
+    Image shifted = science;
+    std::ranges::rotate(shifted.pixels(), shifted.pixels().begin() + 10);
+    for (const Image& reference : {Orient(science, 5), shifted}) {
+      const Detections difference = Found(Minus(science, reference));
+      EXPECT_THAT(ErrorOf(CheckDifference(difference)), HasSubstr("misaligned")) << name;
+      EXPECT_THAT(ErrorOf(CheckSubtraction(Found(science), difference)), HasSubstr("misaligned"))
+          << name;
+    }
   }
 }
 
