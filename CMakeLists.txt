@@ -16,6 +16,10 @@ add_link_options(LINKER:--as-needed)
 if(RBSERVE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  # With GCC's null checks Abseil's hash tables do not compile. ASan catches those faults anyway.
+  add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+  # On seeing this macro, Abseil and Protobuf would lay out their types unlike the libraries we link.
+  add_compile_options(-U__SANITIZE_ADDRESS__)
   add_link_options(-fsanitize=address,undefined)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})

@@ -5,15 +5,19 @@
 #include "common/base/status.h"
 #include "common/model/score.h"
 #include "common/wire/wire.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/wire_format_lite.h"
-#include "grpcpp/support/proto_buffer_reader.h"
+#include "server/request.h"
 
 namespace rbserve {
 namespace {
 
-grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+template <typename Response>
+void Answer(grpc::ServerUnaryReactor& reactor, const absl::Status& status, const Response& response,
+            grpc::ByteBuffer* bytes) {
+  bool owned = false;
+  reactor.Finish(status.ok()
+                     ? grpc::SerializationTraits<Response>::Serialize(response, bytes, &owned)
+                     : grpc::Status(static_cast<grpc::StatusCode>(status.code()),
+                                    std::string(status.message())));
 }
 
 template <typename Response>
@@ -37,8 +41,10 @@ void FillResult(const std::string& id, const absl::StatusOr<Prediction>& scored,
   prediction.mutable_flags()->Assign(scored->flags.begin(), scored->flags.end());
 }
 
-absl::Status ScoreOne(ModelTable& models, const v1::ScoreRequest& request,
+absl::Status ScoreOne(ModelTable& models, const grpc::ByteBuffer& bytes,
                       v1::ScoreResponse& response) {
+  v1::ScoreRequest request;
+  RB_RETURN_IF_ERROR(ParseRequest(bytes, request));
   RB_ASSIGN_OR_RETURN(const auto served, models.Find(request.model()));
   const auto fetch = [&](size_t) {
     return CandidateFromWire(request.candidate(), served->model->input().planes);
@@ -50,21 +56,6 @@ absl::Status ScoreOne(ModelTable& models, const v1::ScoreRequest& request,
   return absl::OkStatus();
 }
 
-// An empty candidate is two bytes on the wire and some forty times that once parsed.
-absl::Status CheckCandidateCount(grpc::ByteBuffer& bytes) {
-  using google::protobuf::internal::WireFormatLite;
-  grpc::ProtoBufferReader reader(&bytes);
-  google::protobuf::io::CodedInputStream in(&reader);
-  int count = 0;
-  for (uint32_t tag = in.ReadTag(); tag != 0 && WireFormatLite::SkipField(&in, tag);
-       tag = in.ReadTag()) {
-    count +=
-        WireFormatLite::GetTagFieldNumber(tag) == v1::ScoreBatchRequest::kCandidatesFieldNumber;
-  }
-  if (count <= kMaxCandidates) return absl::OkStatus();
-  return Invalid("the request has ", count, " candidates but the limit is ", kMaxCandidates);
-}
-
 // One ScoreBatch call, shared by the tasks that score its chunks. It answers when the last lets go.
 class BatchCall {
  public:
@@ -73,15 +64,10 @@ class BatchCall {
   BatchCall(const BatchCall&) = delete;
   BatchCall& operator=(const BatchCall&) = delete;
 
-  ~BatchCall() {
-    bool owned = false;
-    reactor_.Finish(status_.ok() ? grpc::SerializationTraits<v1::ScoreBatchResponse>::Serialize(
-                                       response_, &answer_, &owned)
-                                 : ToGrpc(status_));
-  }
+  ~BatchCall() { Answer(reactor_, status_, response_, &answer_); }
 
   // Returns how many candidates there are to score.
-  size_t Start(grpc::ByteBuffer bytes, ModelTable& models) {
+  size_t Start(const grpc::ByteBuffer& bytes, ModelTable& models) {
     status_ = Prepare(bytes, models);
     return response_.results_size();
   }
@@ -100,11 +86,8 @@ class BatchCall {
   }
 
  private:
-  absl::Status Prepare(grpc::ByteBuffer& bytes, ModelTable& models) {
-    RB_RETURN_IF_ERROR(CheckCandidateCount(bytes));
-    if (!grpc::SerializationTraits<v1::ScoreBatchRequest>::Deserialize(&bytes, &request_).ok()) {
-      return Invalid("the request is not a valid ScoreBatchRequest");
-    }
+  absl::Status Prepare(const grpc::ByteBuffer& bytes, ModelTable& models) {
+    RB_RETURN_IF_ERROR(ParseRequest(bytes, request_));
     RB_ASSIGN_OR_RETURN(served_, models.Find(request_.model()));
     NameVersion(*served_, response_);
     for (int i = 0; i < request_.candidates_size(); ++i)
@@ -124,10 +107,14 @@ class BatchCall {
 }  // namespace
 
 grpc::ServerUnaryReactor* ScorerService::Score(grpc::CallbackServerContext* context,
-                                               const v1::ScoreRequest* request,
-                                               v1::ScoreResponse* response) {
+                                               const grpc::ByteBuffer* request,
+                                               grpc::ByteBuffer* response) {
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  workers_.Submit([=, this] { reactor->Finish(ToGrpc(ScoreOne(models_, *request, *response))); });
+  workers_.Submit([=, this] {
+    v1::ScoreResponse scored;
+    const absl::Status status = ScoreOne(models_, *request, scored);
+    Answer(*reactor, status, scored, response);
+  });
   return reactor;
 }
 
@@ -147,13 +134,10 @@ grpc::ServerUnaryReactor* ScorerService::ScoreBatch(grpc::CallbackServerContext*
 }
 
 grpc::ServerUnaryReactor* ScorerService::ListModels(grpc::CallbackServerContext* context,
-                                                    const v1::ListModelsRequest* /*request*/,
-                                                    v1::ListModelsResponse* response) {
+                                                    const grpc::ByteBuffer* /*request*/,
+                                                    grpc::ByteBuffer* response) {
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  workers_.Submit([=, this] {
-    *response = models_.List();
-    reactor->Finish(grpc::Status::OK);
-  });
+  workers_.Submit([=, this] { Answer(*reactor, absl::OkStatus(), models_.List(), response); });
   return reactor;
 }
 

@@ -6,10 +6,9 @@
 
 namespace rbserve {
 
-// ScoreBatch takes raw bytes so that it can count the candidates before it allocates them.
 using ScorerBase =
-    v1::Scorer::WithCallbackMethod_Score<v1::Scorer::WithRawCallbackMethod_ScoreBatch<
-        v1::Scorer::WithCallbackMethod_ListModels<v1::Scorer::Service>>>;
+    v1::Scorer::WithRawCallbackMethod_Score<v1::Scorer::WithRawCallbackMethod_ScoreBatch<
+        v1::Scorer::WithRawCallbackMethod_ListModels<v1::Scorer::Service>>>;
 
 // gRPC's threads only hand calls over. All the work runs on `threads` threads of our own.
 class ScorerService final : public ScorerBase {
@@ -18,14 +17,14 @@ class ScorerService final : public ScorerBase {
   ScorerService(ModelTable& models, int threads) : models_(models), workers_(threads) {}
 
   grpc::ServerUnaryReactor* Score(grpc::CallbackServerContext* context,
-                                  const v1::ScoreRequest* request,
-                                  v1::ScoreResponse* response) override;
+                                  const grpc::ByteBuffer* request,
+                                  grpc::ByteBuffer* response) override;
   grpc::ServerUnaryReactor* ScoreBatch(grpc::CallbackServerContext* context,
                                        const grpc::ByteBuffer* request,
                                        grpc::ByteBuffer* response) override;
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
-                                       const v1::ListModelsRequest* request,
-                                       v1::ListModelsResponse* response) override;
+                                       const grpc::ByteBuffer* request,
+                                       grpc::ByteBuffer* response) override;
 
  private:
   ModelTable& models_;

@@ -25,7 +25,7 @@ rb_test(common_test
 
 rb_test(trainer_test
   SOURCES trainer/grow_tree_test.cc trainer/metrics_test.cc trainer/quick_build_test.cc
-          trainer/split_test.cc trainer/stored_formats_test.cc
+          trainer/split_test.cc trainer/stored_formats_test.cc trainer/train_test.cc
   LIBRARIES rb_learn rb_manifest_proto)
 
 rb_test(programs_test

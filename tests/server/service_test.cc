@@ -40,10 +40,11 @@ class Service : public ProgramTest {
     v1::ScoreResponse response;
     return Answer(stub_->Score(&context, request, &response), response);
   }
-  absl::StatusOr<v1::ScoreBatchResponse> ScoreBatch(const v1::ScoreBatchRequest& request,
-                                                    bool gzip = false) {
+  absl::StatusOr<v1::ScoreBatchResponse> ScoreBatch(
+      const v1::ScoreBatchRequest& request,
+      grpc_compression_algorithm compression = GRPC_COMPRESS_NONE) {
     grpc::ClientContext context;
-    if (gzip) context.set_compression_algorithm(GRPC_COMPRESS_GZIP);
+    context.set_compression_algorithm(compression);
     v1::ScoreBatchResponse response;
     return Answer(stub_->ScoreBatch(&context, request, &response), response);
   }
@@ -144,6 +145,17 @@ TEST_F(Service, UncertaintyIsTheSpreadOverOrientations) {
   EXPECT_EQ(first.score(), Must(Score(Wire(stamp))).result().prediction().score());
 }
 
+TEST_F(Service, CompressedRequestsScoreTheSame) {
+  Connect();
+  v1::ScoreBatchRequest request;
+  for (int i = 0; i < 600; ++i)
+    *request.add_candidates() = Wire(StarStamp(29, 29, {15, 15}, i % 3));
+  const std::string plain = Must(ScoreBatch(request)).SerializeAsString();
+  for (const auto compression : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
+    EXPECT_TRUE(Must(ScoreBatch(request, compression)).SerializeAsString() == plain);
+  }
+}
+
 TEST_F(Service, Limits) {
   Connect();
   v1::ScoreBatchRequest request;
@@ -156,8 +168,11 @@ TEST_F(Service, Limits) {
   request.Clear();
   request.add_candidates()->mutable_science()->mutable_pixels()->mutable_data()->resize(
       kMaxRequestBytes);
-  for (const bool gzip : {false, true}) {
-    const absl::Status refused = ScoreBatch(request, gzip).status();
+  for (const auto compression : {GRPC_COMPRESS_NONE, GRPC_COMPRESS_GZIP}) {
+    const absl::Status refused = ScoreBatch(request, compression).status();
+    // gRPC's own refusal would come only after it had inflated the whole request.
+    EXPECT_EQ(ErrorOf(refused).find("inflate") != std::string::npos,
+              compression != GRPC_COMPRESS_NONE);
     EXPECT_TRUE(absl::IsResourceExhausted(refused)) << refused;
     EXPECT_THAT(ErrorOf(refused), HasSubstr("134217728"));
   }

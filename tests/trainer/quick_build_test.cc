@@ -5,7 +5,6 @@
 #include "tests/support/files.h"
 #include "tests/support/sky.h"
 #include "trainer/learn/train.h"
-#include "trainer/sets/set_writer.h"
 #include "trainer/simulate/survey.h"
 
 namespace rbserve {
@@ -143,28 +142,6 @@ TEST_F(QuickBuilding, BadSetsAreRefusedWithTheCause) {
               HasSubstr("upgrade"));
   EXPECT_THAT(error(absl::StrReplaceAll(set, {{"'difference' ", "'science   ' "}})),
               HasSubstr("do not mix"));
-}
-
-// With nothing to learn but where each star is, only a leak could beat chance.
-TEST_F(QuickBuilding, RecurringStarsDoNotFlatterTheFigures) {
-  SetIndex index{.planes = {Plane::kDifference}, .size = 21};
-  std::vector<Source> stars(400);
-  Random random = MakeRandom(1);
-  for (Source& star : stars) star.position = {Uniform(random, 1, 900), Uniform(random, 1, 900)};
-  for (int frame = 0; frame < 6; ++frame) {
-    for (Source& star : stars) star.position.x += 7;
-    index.groups.push_back({absl::StrCat(frame), MakeStarPattern(stars)});
-    for (size_t i = 0; i < stars.size(); ++i)
-      index.rows.push_back({i % 2 == 0, frame, stars[i].position});
-  }
-  const auto writer = Must(SetWriter::Create(options.out, index, false));
-  for (size_t row = 0; row < index.rows.size(); ++row) {
-    Must(writer->Write(row, {{Image(), Image(), NoisySky(21, 21, 0, row % stars.size())}}));
-  }
-  Must(writer->Commit());
-  const Draft draft = Must(Train(Must(Dataset::Open({options.out})), {.settings = {.trees = 10}}));
-  EXPECT_NEAR(draft.manifest.test().auc(), 0.5, 0.1);
-  EXPECT_EQ(draft.manifest.test().real_rows(), 1200);
 }
 
 }  // namespace

@@ -1,0 +1,88 @@
+#include "server/request.h"
+
+#include <optional>
+
+#include "common/base/status.h"
+#include "common/wire/wire.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/gzip_stream.h"
+#include "google/protobuf/wire_format_lite.h"
+#include "grpcpp/support/proto_buffer_reader.h"
+
+namespace rbserve {
+namespace {
+
+namespace io = google::protobuf::io;
+
+// The first byte of gzip's header or of zlib's. As a tag the one is invalid and the other is
+// field 15, which no request may therefore have.
+bool IsCompressed(grpc::ByteBuffer& bytes) {
+  grpc::ProtoBufferReader reader(&bytes);
+  uint8_t first = 0;
+  io::CodedInputStream(&reader).ReadRaw(&first, 1);
+  return first == 0x1f || first == 0x78;
+}
+
+// One pass over a request's bytes, inflated as they are read.
+class Reading {
+ public:
+  explicit Reading(grpc::ByteBuffer& bytes) : raw_(&bytes) {
+    if (IsCompressed(bytes)) inflated_.emplace(&raw_);
+  }
+
+  io::ZeroCopyInputStream* stream() {
+    if (inflated_) return &*inflated_;
+    return &raw_;
+  }
+  bool damaged() const { return inflated_ && inflated_->ZlibErrorCode() < 0; }
+
+ private:
+  grpc::ProtoBufferReader raw_;
+  std::optional<io::GzipInputStream> inflated_;
+};
+
+absl::Status CheckSize(grpc::ByteBuffer& bytes) {
+  if (!bytes.Valid()) return Invalid("the call has no request");
+  Reading reading(bytes);
+  if (!reading.stream()->Skip(kMaxRequestBytes + 1)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("the request's ", bytes.Length(),
+                                                   " bytes inflate to more than the limit of ",
+                                                   kMaxRequestBytes));
+}
+
+// An empty candidate is two bytes on the wire and some forty times that once parsed.
+absl::Status CheckCandidateCount(grpc::ByteBuffer& bytes) {
+  using google::protobuf::internal::WireFormatLite;
+  Reading reading(bytes);
+  io::CodedInputStream in(reading.stream());
+  int count = 0;
+  for (uint32_t tag = in.ReadTag(); tag != 0 && WireFormatLite::SkipField(&in, tag);
+       tag = in.ReadTag()) {
+    count +=
+        WireFormatLite::GetTagFieldNumber(tag) == v1::ScoreBatchRequest::kCandidatesFieldNumber;
+  }
+  if (count <= kMaxCandidates) return absl::OkStatus();
+  return Invalid("the request has ", count, " candidates but the limit is ", kMaxCandidates);
+}
+
+absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
+  Reading reading(bytes);
+  if (request.ParseFromZeroCopyStream(reading.stream()) && !reading.damaged())
+    return absl::OkStatus();
+  return Invalid("the request is not a valid ", request.GetTypeName());
+}
+
+}  // namespace
+
+absl::Status ParseRequest(grpc::ByteBuffer bytes, google::protobuf::Message& request) {
+  RB_RETURN_IF_ERROR(CheckSize(bytes));
+  return Parse(bytes, request);
+}
+
+absl::Status ParseRequest(grpc::ByteBuffer bytes, v1::ScoreBatchRequest& request) {
+  RB_RETURN_IF_ERROR(CheckSize(bytes));
+  RB_RETURN_IF_ERROR(CheckCandidateCount(bytes));
+  return Parse(bytes, request);
+}
+
+}  // namespace rbserve
