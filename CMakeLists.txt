@@ -18,8 +18,7 @@ if(RBSERVE_SANITIZE)
                       -fno-omit-frame-pointer)
   # With GCC's null checks Abseil's hash tables do not compile. ASan catches those faults anyway.
   add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
-  # On seeing this macro, Abseil and Protobuf would lay out their types unlike the libraries we link.
-  add_compile_options(-U__SANITIZE_ADDRESS__)
+  add_compile_options(-include ${PROJECT_SOURCE_DIR}/tools/sanitizer_prelude.h)
   add_link_options(-fsanitize=address,undefined)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
