@@ -9,6 +9,13 @@
 #include "rbserve/v1/scorer.grpc.pb.h"
 
 namespace rbserve {
+namespace {
+
+std::chrono::system_clock::time_point After(double seconds) {
+  return std::chrono::system_clock::now() + std::chrono::milliseconds(std::llround(1000 * seconds));
+}
+
+}  // namespace
 
 Connection::Connection(std::string address, double timeout_seconds)
     : address_(std::move(address)), timeout_seconds_(timeout_seconds) {
@@ -17,14 +24,16 @@ Connection::Connection(std::string address, double timeout_seconds)
   arguments.SetMaxReceiveMessageSize(kMaxRequestBytes);
   // An http_proxy that is meant for the web would be sent the pixels, even those for localhost.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   channel_ = grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments);
+  // A server that a script has just started may still be loading. The first call reports a failure.
+  channel_->WaitForConnected(After(std::min(timeout_seconds_, 5.0)));
 }
 
 template <typename Response, typename Method, typename Request>
 absl::StatusOr<Response> Connection::Call(Method method, const Request& request) const {
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() +
-                       std::chrono::milliseconds(std::llround(1000 * timeout_seconds_)));
+  context.set_deadline(After(timeout_seconds_));
   Response response;
   v1::Scorer::Stub stub(channel_);
   const grpc::Status status = (stub.*method)(&context, request, &response);

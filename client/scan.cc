@@ -68,8 +68,9 @@ std::vector<std::pair<std::string, std::vector<Cell>>> Measurements(const Pair& 
   // The positions are the difference's, so its WCS comes first.
   absl::StatusOr<Wcs> wcs = Wcs::FromHeader(difference.header);
   if (absl::IsNotFound(wcs.status())) wcs = Wcs::FromHeader(science.header);
-  if (absl::IsInvalidArgument(wcs.status()))
+  if (absl::IsInvalidArgument(wcs.status())) {
     Say(absl::StrCat("no ra and dec: ", wcs.status().message()));
+  }
   if (wcs.ok()) {
     const auto degrees = [&](size_t i, double SkyPosition::* axis) {
       const std::optional<SkyPosition> sky = wcs->ToSky(sources[i].position);

@@ -67,8 +67,9 @@ absl::Status CheckCandidateCount(grpc::ByteBuffer& bytes) {
 
 absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
   Reading reading(bytes);
-  if (request.ParseFromZeroCopyStream(reading.stream()) && !reading.damaged())
+  if (request.ParseFromZeroCopyStream(reading.stream()) && !reading.damaged()) {
     return absl::OkStatus();
+  }
   return Invalid("the request is not a valid ", request.GetTypeName());
 }
 

@@ -90,8 +90,9 @@ class BatchCall {
     RB_RETURN_IF_ERROR(ParseRequest(bytes, request_));
     RB_ASSIGN_OR_RETURN(served_, models.Find(request_.model()));
     NameVersion(*served_, response_);
-    for (int i = 0; i < request_.candidates_size(); ++i)
+    for (int i = 0; i < request_.candidates_size(); ++i) {
       results_.push_back(response_.add_results());
+    }
     return absl::OkStatus();
   }
 

@@ -13,8 +13,9 @@ namespace {
 std::optional<double> FirstPlausible(FitsFile& file, std::initializer_list<const char*> keys,
                                      double below = HUGE_VAL) {
   for (const char* key : keys) {
-    if (const std::optional<double> value = file.Number(key); value > 0 && value < below)
+    if (const std::optional<double> value = file.Number(key); value > 0 && value < below) {
       return value;
+    }
   }
   return std::nullopt;
 }

@@ -131,8 +131,9 @@ std::string DescribeImages(const std::vector<ImageHdu>& images) {
     absl::StrAppend(&text, " or [", image.name, repeated ? absl::StrCat(",", image.version) : "",
                     "]");
   }
-  if (images.size() > kMostShown)
+  if (images.size() > kMostShown) {
     absl::StrAppend(&text, " and ", images.size() - kMostShown, " more");
+  }
   return text;
 }
 

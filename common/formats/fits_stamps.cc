@@ -56,8 +56,9 @@ absl::StatusOr<std::vector<Plane>> PlanesOfImages(const std::vector<ImageHdu>& i
 
 absl::StatusOr<Part> MakePart(const ImageHdu& image, StampOptions options) {
   // "SCI" only says "the data", and difference images often carry it.
-  if (options.planes.empty() && image.plane() && image.name != "SCI")
+  if (options.planes.empty() && image.plane() && image.name != "SCI") {
     options.planes = {*image.plane()};
+  }
   // An axis of length 1 tells one triplet (1×3×H×W) from three stamps (3×1×H×W).
   const std::vector<int64_t>& shape =
       image.slices() > 1 && image.stored_shape.size() == 4 ? image.stored_shape : image.shape;

@@ -18,8 +18,9 @@ constexpr size_t kCard = 80;
 // Leaves the one distortion that CTYPE names. wcslib would apply both where a pipeline wrote two.
 std::string SettleDistortion(std::string header) {
   // SCAMP writes TPV's terms under the name TAN.
-  if (header.find("PV2_1 ") != std::string::npos)
+  if (header.find("PV2_1 ") != std::string::npos) {
     absl::StrReplaceAll({{"--TAN'", "--TPV'"}}, &header);
+  }
   const bool sip = header.find("-SIP'") != std::string::npos;
   const bool tpv = header.find("-TPV'") != std::string::npos;
   std::string kept;
@@ -59,8 +60,9 @@ absl::StatusOr<Wcs> Wcs::FromHeader(const std::string& cards) {
     unitfix(0, &wcs);
     if (wcsset(&wcs) != 0) return Invalid("wcslib finds the WCS invalid");
     if (wcs.lng < 0) break;
-    if (std::string_view(wcs.lngtyp) != "RA")
+    if (std::string_view(wcs.lngtyp) != "RA") {
       return Invalid("the WCS is in ", wcs.lngtyp, ", not RA");
+    }
     const std::string_view system = wcs.radesys;
     if (system != "ICRS" && !(system == "FK5" && wcs.equinox == 2000)) {
       return Invalid("the WCS is ", system, " at ", wcs.equinox, ", not ICRS or FK5 at 2000");

@@ -77,8 +77,9 @@ absl::Status CheckModelName(std::string_view name) {
 
 absl::Status CheckLabelName(std::string_view label) {
   static const RE2 kLabel("[A-Za-z][A-Za-z0-9._-]{0,63}");
-  if (label == "latest")
+  if (label == "latest") {
     return Invalid("latest always means the newest version, so it is no label");
+  }
   if (RE2::FullMatch(label, kLabel)) return absl::OkStatus();
   return Invalid(Quoted(label), " cannot be a label: use up to 64 letters, digits, dots, dashes ",
                  "and underscores, and start with a letter");

@@ -36,8 +36,9 @@ absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& optio
     source.flux *= found.rms;
     source.flux_error *= found.rms;
     source.peak = -HUGE_VALF;
-    for (const Pixel& p : footprints[i].pixels)
+    for (const Pixel& p : footprints[i].pixels) {
       source.peak = std::max(source.peak, image(p.x, p.y));
+    }
     if (found.saturation && source.peak >= *found.saturation) source.flags |= kSaturated;
   }
   found.fwhm = MeasureStellarity(found.signal, found.sources);

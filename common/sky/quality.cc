@@ -13,8 +13,9 @@ std::vector<Source> Strongest(const Detections& found) {
   constexpr size_t kEnough = 40;
   std::vector<Source> strongest;
   for (const Source& source : found.sources) {
-    if (source.snr() > 10 && source.IsThick() && (source.flags & kSaturated) == 0)
+    if (source.snr() > 10 && source.IsThick() && (source.flags & kSaturated) == 0) {
       strongest.push_back(source);
+    }
     if (strongest.size() == kEnough) break;
   }
   return strongest;

@@ -20,7 +20,8 @@ TEST_F(CommandLine, MistakesExitWithTwoAndSayWhy) {
            {"rb-client fly", "fly"},
            {"rb-client score a.npy --threshold nan", "not a number from 0 to 1"},
            {"rb-client score a.npy --planes sky", "not a plane"},
-           {"rb-client models --server unix:absent.sock", "no server answers at unix:absent.sock"},
+           {"rb-client models --timeout 1 --server unix:absent.sock",
+            "no server answers at unix:absent.sock"},
            {train + "--name m --trees 0", "--trees"},
            {train + "--name ../m", "cannot name a model"},
            {train + "--name m", "set.fits: No such file"}}) {

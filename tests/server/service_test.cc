@@ -148,8 +148,9 @@ TEST_F(Service, UncertaintyIsTheSpreadOverOrientations) {
 TEST_F(Service, CompressedRequestsScoreTheSame) {
   Connect();
   v1::ScoreBatchRequest request;
-  for (int i = 0; i < 600; ++i)
+  for (int i = 0; i < 600; ++i) {
     *request.add_candidates() = Wire(StarStamp(29, 29, {15, 15}, i % 3));
+  }
   const std::string plain = Must(ScoreBatch(request)).SerializeAsString();
   for (const auto compression : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
     EXPECT_TRUE(Must(ScoreBatch(request, compression)).SerializeAsString() == plain);

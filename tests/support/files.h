@@ -28,8 +28,9 @@ class FileTest : public testing::Test {
 template <typename T>
 std::string BigEndian(const std::vector<T>& values) {
   std::string bytes(AsBytes(values));
-  for (auto at = bytes.begin(); at != bytes.end(); at += sizeof(T))
+  for (auto at = bytes.begin(); at != bytes.end(); at += sizeof(T)) {
     std::reverse(at, at + sizeof(T));
+  }
   return bytes;
 }
 

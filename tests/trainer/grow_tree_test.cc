@@ -25,8 +25,9 @@ double Impurity(const BinnedRows& data, const std::vector<size_t>& sample, int f
   std::array<std::array<double, 2>, 2> counts{};
   for (const size_t row : sample) ++counts[data.Column(feature)[row] > cut][data.real[row]];
   double impurity = 0;
-  for (const auto& [bogus, real] : counts)
+  for (const auto& [bogus, real] : counts) {
     impurity += 2 * bogus * real / std::max(bogus + real, 1.0);
+  }
   return impurity;
 }
 
@@ -40,8 +41,9 @@ TEST(GrowTree, TheRootIsTheBestSplitOfItsBootstrapSample) {
     for (size_t& row : sample) row = Pick(replay, rows);
     double least = HUGE_VAL;
     for (int feature = 0; feature < 4; ++feature) {
-      for (int cut = 0; cut < 255; ++cut)
+      for (int cut = 0; cut < 255; ++cut) {
         least = std::min(least, Impurity(data, sample, feature, cut));
+      }
     }
 
     const Forest forest{4, {Grow(data, {.features_per_split = 4}, random)}};

@@ -10,8 +10,9 @@ TEST(Metrics, EqualTheirDefinitionsWithTies) {
   Random random = MakeRandom(1);
   for (int trial = 0; trial < 100; ++trial) {
     ScoresByClass scores;
-    for (size_t n = 1 + Pick(random, 100); n > 0; --n)
+    for (size_t n = 1 + Pick(random, 100); n > 0; --n) {
       scores.Add(true, (5 + Pick(random, 16)) / 20.0F);
+    }
     for (size_t n = 1 + Pick(random, 300); n > 0; --n) scores.Add(false, Pick(random, 16) / 20.0F);
     double wins = 0;
     for (const float real : scores.real) {

@@ -36,8 +36,9 @@ class QuickBuilding : public FileTest {
     for (int i = 0; i < 6; ++i) {
       const Visit visit = survey.Observe(i);
       options.science.push_back(Save(absl::StrCat("sciénce ", i), visit.science));
-      if (i > 0)
+      if (i > 0) {
         options.difference.push_back(Save(absl::StrCat("difference", i), visit.difference));
+      }
     }
     options.out = Path("set.fits");
     options.overwrite = true;

@@ -30,8 +30,9 @@ TEST_F(Training, RecurringStarsDoNotFlatterTheFigures) {
   for (int frame = 0; frame < 6; ++frame) {
     for (Source& star : stars) star.position.x += 7;
     index.groups.push_back({absl::StrCat(frame), MakeStarPattern(stars)});
-    for (size_t i = 0; i < stars.size(); ++i)
+    for (size_t i = 0; i < stars.size(); ++i) {
       index.rows.push_back({i % 2 == 0, frame, stars[i].position});
+    }
   }
   const auto stamp = [&](size_t row) { return NoisySky(21, 21, 0, row % stars.size()); };
   const v1::Manifest manifest = TrainOn(index, stamp, 10);

@@ -53,8 +53,9 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
       all.rows.push_back(std::move(row));
       data.sources_.emplace_back(data.sets_.back().get(), i);
     }
-    if (repeats > 0)
+    if (repeats > 0) {
       Say(absl::StrCat(path, ": ", repeats, " rows repeat earlier ones, and count once"));
+    }
   }
   return data;
 }

@@ -29,8 +29,9 @@ class ForestLearner : public Learner {
     RB_RETURN_IF_ERROR(
         ParallelTry((rows.size() + kChunk - 1) / kChunk, options_.threads, [&](size_t chunk) {
           const size_t end = std::min(rows.size(), (chunk + 1) * kChunk);
-          for (size_t row = chunk * kChunk; row < end; ++row)
+          for (size_t row = chunk * kChunk; row < end; ++row) {
             RB_RETURN_IF_ERROR(LoadRow(data, row));
+          }
           progress.Advance(end - chunk * kChunk);
           return absl::OkStatus();
         }));

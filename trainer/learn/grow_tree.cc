@@ -84,8 +84,9 @@ class Grower {
       for (size_t i = 0; i < 8; ++i) bins[i] = column[samples[done + i].row];
       for (size_t i = 0; i < 8; ++i) histogram_[bins[i]] += samples[done + i].draws;
     }
-    for (const Sample& sample : samples.subspan(done))
+    for (const Sample& sample : samples.subspan(done)) {
       histogram_[column[sample.row]] += sample.draws;
+    }
 
     // Most nodes are small and fill few bins, so only those are visited.
     std::array<uint64_t, 4> occupied{};

@@ -116,8 +116,9 @@ TEST(Input, ADipIsFlaggedUnlessDeclared) {
   EXPECT_EQ(Input(dip), Input(With(peak)));
   dip[Plane::kDifference] = peak;
   EXPECT_THAT(Flags(dip), ElementsAre("dip"));
-  for (int seed = 0; seed < 50; ++seed)
+  for (int seed = 0; seed < 50; ++seed) {
     EXPECT_THAT(Flags(With(NoisySky(21, 21, 0, seed))), IsEmpty());
+  }
 }
 
 TEST(Input, ADipLeavesTheOtherPlanesAlone) {

@@ -29,8 +29,9 @@ void ExpectEnginesAgree(const Forest& forest, size_t rows, Random& random) {
   std::vector<uint8_t> bins(rows * forest.features);
   for (uint8_t& bin : bins) bin = Pick(random, 256);
   std::vector<int> expected(rows);
-  for (size_t i = 0; i < rows; ++i)
+  for (size_t i = 0; i < rows; ++i) {
     expected[i] = CountRealVotes(forest, &bins[i * forest.features]);
+  }
   std::vector<int> votes(rows, -1);
   WalkEngine(forest).CountRealVotes(bins.data(), absl::MakeSpan(votes));
   EXPECT_EQ(votes, expected);
@@ -92,13 +93,15 @@ TEST(Forest, SurvivesItsFileAndDamagedFilesAreSafe) {
   const Forest forest = RandomForest(5, 20, random);
   const std::string bytes = EncodeForest(forest);
   EXPECT_EQ(Must(DecodeForest(bytes)), forest);
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_FALSE(DecodeForest(bytes.substr(0, size)).ok());
+  }
   for (int trial = 0; trial < 500; ++trial) {
     std::string damaged = bytes;
     damaged[Pick(random, bytes.size())] ^= 1 << Pick(random, 8);
-    if (const auto decoded = DecodeForest(damaged); decoded.ok())
+    if (const auto decoded = DecodeForest(damaged); decoded.ok()) {
       ExpectEnginesAgree(*decoded, 9, random);
+    }
   }
 }
 

@@ -87,8 +87,9 @@ TEST_F(Registry, WritersAtOnceLoseNothingAndReadersSeeOnlyWholeVersions) {
 
 TEST_F(Registry, StrayFilesAreIgnored) {
   Must(Add());
-  for (const char* name : {"notes.txt", "m/.staging-1/manifest.json", "m/02/x", "empty/x"})
+  for (const char* name : {"notes.txt", "m/.staging-1/manifest.json", "m/02/x", "empty/x"}) {
     Write(name, "x");
+  }
   EXPECT_EQ(Version(""), 1);
   EXPECT_EQ(Version("m@latest"), 1);
 }
@@ -108,8 +109,9 @@ TEST_F(Registry, NamesCannotLeaveTheFolder) {
   for (const char* name : {"../m", "a/b", "", ".hidden", "a@1", "a b"}) {
     EXPECT_THAT(ErrorOf(Add(name)), HasSubstr("cannot name a model")) << name;
   }
-  for (const char* label : {"../x", "latest", "3"})
+  for (const char* label : {"../x", "latest", "3"}) {
     EXPECT_FALSE(SetLabel(Path(""), {"m", 1}, label).ok());
+  }
   EXPECT_TRUE(fs::is_empty(Path("")));
 }
 

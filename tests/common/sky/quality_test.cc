@@ -70,8 +70,9 @@ TEST(Quality, ACrowdedFieldDoesNotHideAWrongReference) {
 
 StarPattern RandomPattern(Random& random, double side) {
   std::vector<Source> sources(60);
-  for (Source& source : sources)
+  for (Source& source : sources) {
     source.position = {Uniform(random, 1, side), Uniform(random, 1, side)};
+  }
   return MakeStarPattern(sources);
 }
 
