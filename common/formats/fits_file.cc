@@ -60,7 +60,7 @@ absl::StatusOr<fs::path> TruthfulName(const fs::path& path, std::optional<Stagin
   std::error_code error;
   scratch.emplace(fs::temp_directory_path(error));
   RB_RETURN_IF_ERROR(MakeFolders(scratch->path()));
-  const fs::path link = scratch->path() / absl::StrCat("frame", actual);
+  fs::path link = scratch->path() / absl::StrCat("frame", actual);
   fs::create_symlink(fs::absolute(path), link, error);
   if (error) return absl::ErrnoToStatus(error.value(), link.string());
   return link;
