@@ -17,6 +17,11 @@ dependencies:
   - cfitsio=4.6.3
   - wcslib=8.2.2
   - libhwy=1.4.0
+  - eigen=5.0.1
+  - nanoflann=1.6.1
+  - icu=78.3
+  - inja=3.5.0
+  - libpng=1.6.59
   - cli11=2.7.2
   - indicators=2.3
   - nlohmann_json=3.12.0

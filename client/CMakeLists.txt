@@ -3,5 +3,6 @@ target_link_libraries(rb_client
   PUBLIC rb_cli rb_formats rb_wire
   PRIVATE nlohmann_json::nlohmann_json absl::log_initialize)
 
-add_executable(rb-client main.cc models.cc scan.cc score.cc options.cc)
-target_link_libraries(rb-client PRIVATE rb_client rb_frames)
+add_executable(rb-client main.cc models.cc options.cc scan.cc scan_frame.cc scan_views.cc score.cc)
+target_link_libraries(rb-client PRIVATE rb_client rb_frames rb_page)
+rb_embed(rb-client candidates.html)

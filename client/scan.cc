@@ -1,136 +1,138 @@
 #include <algorithm>
 #include <iostream>
-#include <numeric>
 
 #include "client/commands.h"
 #include "client/options.h"
-#include "common/base/parallel.h"
+#include "client/scan_views.h"
+#include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/formats/wcs.h"
+#include "common/frames/assumptions.h"
+#include "common/frames/frame_loop.h"
 #include "common/frames/frame_options.h"
-#include "common/sky/quality.h"
+#include "common/frames/outputs.h"
 
 namespace rbserve {
 namespace {
 
 struct Options {
   ClientOptions client;
-  std::string science;
-  std::string difference;
-  FrameOptions frames;
+  FrameListOptions list;
+  ScanSettings scan{.pictured = 48};
+  std::string regions;
+  std::string report;
+  bool overwrite = false;
   int threads = 0;
 };
 
-struct Pair {
-  DetectedFrame science;
-  DetectedFrame difference;
+struct Column {
+  std::string name;
+  Cell (*cell)(const ScanRow&);
 };
 
-absl::StatusOr<Pair> ReadPair(const Options& options) {
-  RB_ASSIGN_OR_RETURN(const FrameReader reader, FrameReader::Make(options.frames));
-  Pair pair;
-  RB_RETURN_IF_ERROR(ParallelTry(2, options.threads, [&](size_t i) -> absl::Status {
-    RB_ASSIGN_OR_RETURN((i == 0 ? pair.science : pair.difference),
-                        i == 0 ? reader.Detect(options.science, Plane::kScience)
-                               : reader.Detect(options.difference, Plane::kDifference));
-    return absl::OkStatus();
-  }));
-  const Image& science = pair.science.frame.image;
-  const Image& difference = pair.difference.frame.image;
-  if (!science.SameSize(difference)) {
-    return Invalid(options.difference, ": the difference is ", SizeText(difference),
-                   " but the science frame is ", SizeText(science));
+// Those that scan adds, where any frame has something for them.
+std::vector<Column> Measurements(const std::vector<FrameFiles>& files,
+                                 const std::vector<ScannedFrame>& frames) {
+  using Row = const ScanRow&;
+  std::vector<Column> columns = {{"x", [](Row row) { return Rounded(row.position.x, 2); }},
+                                 {"y", [](Row row) { return Rounded(row.position.y, 2); }},
+                                 {"flux", [](Row row) { return Exact(row.flux); }},
+                                 {"snr", [](Row row) { return Rounded(row.snr, 1); }}};
+  if (std::ranges::any_of(frames, &ScannedFrame::has_wcs)) {
+    columns.push_back({"ra", [](Row row) { return row.sky ? Rounded(row.sky->ra, 7) : Cell(); }});
+    columns.push_back({"dec", [](Row row) { return row.sky ? Rounded(row.sky->dec, 7) : Cell(); }});
   }
-  // One faint star is enough here: in a small field it may be the transient itself.
-  RB_RETURN_IF_ERROR(
-      About(options.science, CheckScience(pair.science.found, /*needed=*/1, /*snr=*/3)));
-  RB_RETURN_IF_ERROR(
-      About(options.difference, CheckSubtraction(pair.science.found, pair.difference.found)));
-  return pair;
-}
-
-// The columns that scan adds, each with a cell for every source.
-std::vector<std::pair<std::string, std::vector<Cell>>> Measurements(const Pair& pair) {
-  const std::vector<Source>& sources = pair.difference.found.sources;
-  std::vector<std::pair<std::string, std::vector<Cell>>> columns;
-  const auto add = [&](const std::string& name, auto cell) {
-    std::vector<Cell>& cells = columns.emplace_back(name, std::vector<Cell>()).second;
-    for (size_t i = 0; i < sources.size(); ++i) cells.push_back(cell(i));
-  };
-  add("x", [&](size_t i) { return Rounded(sources[i].position.x, 2); });
-  add("y", [&](size_t i) { return Rounded(sources[i].position.y, 2); });
-  add("flux", [&](size_t i) { return Exact(sources[i].flux); });
-  add("snr", [&](size_t i) { return Rounded(sources[i].snr(), 1); });
-
-  const Frame& science = pair.science.frame;
-  const Frame& difference = pair.difference.frame;
-  // The positions are the difference's, so its WCS comes first.
-  absl::StatusOr<Wcs> wcs = Wcs::FromHeader(difference.header);
-  if (absl::IsNotFound(wcs.status())) wcs = Wcs::FromHeader(science.header);
-  if (absl::IsInvalidArgument(wcs.status())) {
-    Say(absl::StrCat("no ra and dec: ", wcs.status().message()));
+  if (std::ranges::any_of(frames, &ScannedFrame::has_zero_point)) {
+    columns.push_back({"mag", [](Row row) { return Rounded(row.magnitude, 3); }});
   }
-  if (wcs.ok()) {
-    const auto degrees = [&](size_t i, double SkyPosition::* axis) {
-      const std::optional<SkyPosition> sky = wcs->ToSky(sources[i].position);
-      return sky ? Rounded(*sky.*axis, 7) : Cell();
-    };
-    add("ra", [&](size_t i) { return degrees(i, &SkyPosition::ra); });
-    add("dec", [&](size_t i) { return degrees(i, &SkyPosition::dec); });
+  if (std::ranges::any_of(frames, &ScannedFrame::has_mjd)) {
+    columns.push_back({"mjd", [](Row row) { return Rounded(row.mjd, 6); }});
   }
-  const Calibration calibration = difference.calibration.Or(science.calibration);
-  if (calibration.zero_point) {
-    add("mag", [&](size_t i) { return Rounded(calibration.Magnitude(sources[i].flux), 3); });
-  }
-  // A difference sometimes inherits its reference's date.
-  if (const std::optional<double> mjd = science.mjd ? science.mjd : difference.mjd) {
-    add("mjd", [&](size_t) { return Rounded(mjd, 6); });
+  if (std::ranges::any_of(files, [](const FrameFiles& one) { return !one.field.empty(); })) {
+    columns.push_back({"field", [](Row row) { return Cell(row.field); }});
   }
   return columns;
 }
 
-absl::StatusOr<Outcome> Run(const Options& options) {
-  RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
-  RB_ASSIGN_OR_RETURN(const Pair pair, ReadPair(options));
-  const std::vector<Source>& sources = pair.difference.found.sources;
-  std::vector<v1::Result> results;
-  scorer.SetSink([&](const v1::Result& result) { results.push_back(result); });
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Candidate candidate;
-    const Position at = sources[i].position;
-    candidate[Plane::kScience] = Crop(pair.science.frame.image, at, scorer.size());
-    candidate[Plane::kDifference] = Crop(pair.difference.frame.image, at, scorer.size());
-    scorer.Add(absl::StrCat(options.science, ":", i), candidate);
+std::vector<const ScanRow*> BestFirst(const std::vector<ScannedFrame>& frames) {
+  std::vector<const ScanRow*> rows;
+  for (const ScannedFrame& frame : frames) {
+    for (const ScanRow& row : frame.rows) rows.push_back(&row);
   }
-  RB_ASSIGN_OR_RETURN(const Outcome outcome, scorer.Finish());
+  std::ranges::stable_sort(rows, std::greater(), &ScanRow::score);
+  return rows;
+}
 
-  std::vector<size_t> order(sources.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
-    return results[i].has_prediction() ? results[i].prediction().score() : -1;
-  });
-  const auto measurements = Measurements(pair);
-  std::vector<std::string> columns = scorer.Columns();
-  for (const auto& [name, cells] : measurements) columns.push_back(name);
-  Table table(std::cout, options.client.format, columns);
-  for (const size_t i : order) {
-    std::vector<Cell> row = scorer.Cells(results[i]);
-    for (const auto& [name, cells] : measurements) row.push_back(cells[i]);
-    table.Print(row);
+void Print(const std::vector<const ScanRow*>& rows, const std::vector<Column>& measurements,
+           const Scorer& scorer, Format format) {
+  std::vector<std::string> names = scorer.Columns();
+  for (const Column& column : measurements) names.push_back(column.name);
+  Table table(std::cout, format, names);
+  for (const ScanRow* row : rows) {
+    std::vector<Cell> cells = scorer.Cells(row->result);
+    for (const Column& column : measurements) cells.push_back(column.cell(*row));
+    table.Print(cells);
   }
-  Say(absl::StrCat(options.difference, ": ", sources.size(), " detections"));
-  return outcome;
+}
+
+absl::StatusOr<Outcome> Run(Options options) {
+  RB_ASSIGN_OR_RETURN(const std::vector<FrameFiles> files,
+                      ListFrames(options.list, Needs::kReferenceOrDifference));
+  std::vector<fs::path> outputs;
+  if (!options.regions.empty()) {
+    RB_ASSIGN_OR_RETURN(outputs, OutputForEachFrame(options.list, files, options.regions, ".reg"));
+  }
+  outputs.emplace_back(options.report);
+  RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, files), options.overwrite));
+  RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
+  Subtractor subtractor(options.scan.frames, options.threads);
+  RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(files));
+
+  if (options.report.empty()) options.scan.pictured = 0;
+  FrameScanner scanner(scorer, options.scan);
+  Assumptions assumptions;
+  std::vector<ScannedFrame> frames(files.size());
+  const auto scan = [&](size_t i) -> absl::Status {
+    RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(files[i]));
+    if (frame.subtraction) assumptions.Note(frame.science);
+    RB_ASSIGN_OR_RETURN(frames[i], scanner.Scan(files[i], frame));
+    if (options.regions.empty()) return absl::OkStatus();
+    return WriteFile(outputs[i], RegionFile(frames[i], scorer), options.overwrite);
+  };
+  RB_ASSIGN_OR_RETURN(const size_t left_out, ForEachFrame("scanning", files.size(), options.threads, scan));
+  assumptions.Report("S/N counts the sky's noise alone", "");
+  RB_ASSIGN_OR_RETURN(const Outcome scoring, scorer.Finish());
+
+  const std::vector<const ScanRow*> rows = BestFirst(frames);
+  Print(rows, Measurements(files, frames), scorer, options.client.format);
+  const std::string subject =
+      files.size() == 1 ? files[0].science : absl::StrCat(files.size() - left_out, " frames");
+  Say(absl::StrCat(subject, ": ", rows.size(), " detections"));
+  if (!options.report.empty()) {
+    RB_RETURN_IF_ERROR(WriteFile(options.report, CandidatesPage(subject, rows, options.scan.pictured, scorer),
+                                 options.overwrite));
+  }
+  return std::max(scoring, OutcomeAfter(left_out));
 }
 
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  app.add_option("--science", options->science, "The new frame")->type_name("FILE")->required();
-  app.add_option("--difference", options->difference, "That frame less its reference")
+  AddFrameListOptions(app, options->list);
+  app.add_option("--difference", options->list.difference,
+                 "A difference of your own, for one frame, in place of subtracting")
       ->type_name("FILE")
-      ->required();
+      ->excludes("--frames");
+  app.add_flag("--negative", options->scan.negative, "Find sources that have faded too");
+  app.add_option("--regions", options->regions, "A DS9 region file to write, or a folder for several frames")
+      ->type_name("FILE");
+  app.add_option("--report", options->report, "A page of the best candidates' stamps to write")
+      ->type_name("FILE.html");
+  app.add_option("--top", options->scan.pictured, "How many candidates that page shows")
+      ->check(Between(1, 10'000))
+      ->capture_default_str();
+  AddOverwriteOption(app, options->overwrite);
   AddScoringOptions(app, options->client);
-  AddFrameOptions(app, options->frames);
+  AddFrameOptions(app, options->scan.frames);
   AddThreadsOption(app, options->threads);
   return [options] { return Run(*options); };
 }
@@ -138,8 +140,8 @@ Action Define(CLI::App& app) {
 }  // namespace
 
 Command ScanCommand() {
-  return {"scan", "Find and score everything in a difference frame, best first.",
-          "rb-client scan --science new.fits --difference new_diff.fits", Define};
+  return {"scan", "Find and score everything that has changed in a frame, best first.",
+          "rb-client scan --science new.fits --reference reference.fits --report new.html", Define};
 }
 
 }  // namespace rbserve

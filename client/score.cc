@@ -4,6 +4,7 @@
 #include "client/options.h"
 #include "common/base/status.h"
 #include "common/formats/stamp_file.h"
+#include "common/frames/stamp_options.h"
 
 namespace rbserve {
 namespace {
@@ -11,8 +12,8 @@ namespace {
 struct Options {
   ClientOptions client;
   std::vector<std::string> files;
-  std::vector<std::string> planes;
-  std::vector<double> position;
+  std::vector<Plane> planes;
+  std::optional<Position> position;
   bool difference_is_dip = false;
 };
 
@@ -25,15 +26,14 @@ void AddFile(const std::string& name, const Options& options, const StampOptions
     absl::StatusOr<Candidate> candidate = file.Read(row);
     if (candidate.ok()) {
       candidate->difference_is_dip = options.difference_is_dip;
-      if (reading.has_position) candidate->position = {options.position[0], options.position[1]};
+      candidate->position = options.position;
     }
     scorer.Add(file.has_rows() ? absl::StrCat(name, ":", row) : name, candidate);
   }
 }
 
 absl::StatusOr<Outcome> Run(const Options& options) {
-  StampOptions reading{.has_position = !options.position.empty()};
-  RB_ASSIGN_OR_RETURN(reading.planes, About("--planes", ParsePlanes(options.planes)));
+  const StampOptions reading{options.planes, options.position.has_value()};
   RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
   Table table(std::cout, options.client.format, scorer.Columns());
   scorer.SetSink([&](const v1::Result& result) { table.Print(scorer.Cells(result)); });
@@ -45,18 +45,7 @@ Action Define(CLI::App& app) {
   const auto options = std::make_shared<Options>();
   app.add_option("FILE", options->files, "Stamps in .npy or FITS files")->type_name("")->required();
   AddScoringOptions(app, options->client);
-  app.add_option("--planes", options->planes,
-                 "The files' planes, in order. By default three are science,reference,difference "
-                 "and one is the difference")
-      ->type_name("NAME,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_option("--position", options->position,
-                 "Where the source is in each stamp, if not in the middle; the first pixel is 1,1")
-      ->type_name("X,Y")
-      ->delimiter(',')
-      ->expected(2)
-      ->allow_extra_args(false);
+  AddStampOptions(app, options->planes, options->position);
   app.add_flag("--difference-is-dip", options->difference_is_dip,
                "The sources are negative in the difference");
   return [options] { return Run(*options); };

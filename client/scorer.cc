@@ -104,7 +104,7 @@ std::vector<Cell> Scorer::Cells(const v1::Result& result) const {
   std::vector<Cell> cells = {
       result.id(),
       scored ? Exact(prediction.score()) : Cell(),
-      scored ? Cell(prediction.score() >= threshold_ ? "real" : "bogus") : Cell(),
+      scored ? Cell(IsReal(result) ? "real" : "bogus") : Cell(),
       model_.name(),
       int64_t{model_.version()},
       std::vector<std::string>(prediction.flags().begin(), prediction.flags().end()),

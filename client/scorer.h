@@ -34,12 +34,22 @@ class Scorer {
   const std::vector<Plane>& planes() const { return planes_; }
   int size() const { return model_.size(); }
 
+  // Such as "mine@2".
+  const std::string& model() const { return request_.model(); }
+  float threshold() const { return threshold_; }
+  bool IsReal(const v1::Result& result) const {
+    return result.has_prediction() && result.prediction().score() >= threshold_;
+  }
+
   void SetSink(Sink sink) { sink_ = std::move(sink); }
 
   // An error in place of a candidate becomes that row's error.
   void Add(std::string id, const absl::StatusOr<Candidate>& candidate);
 
-  // Sends what is left. Fails if there were rows and none got a score.
+  // Sends what is waiting, so that the sink has had every result.
+  void Flush();
+
+  // The same at the end. Fails if there were rows and none got a score.
   absl::StatusOr<Outcome> Finish();
 
   // The columns that `score` and `scan` share, and a result's cells for them.
@@ -49,7 +59,7 @@ class Scorer {
  private:
   Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,
          std::vector<Plane> planes);
-  void Flush();
+  
 
   Connection connection_;
   v1::ModelInfo model_;

@@ -2,7 +2,7 @@
 
 int main(int argc, char** argv) {
   return rbserve::RunProgram("rb-trainer", "Builds training sets and real-bogus classifiers.",
-                             {rbserve::QuickBuildCommand(), rbserve::TrainCommand(),
-                              rbserve::LabelCommand(), rbserve::SimulateCommand()},
+                             {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(), rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
+                              rbserve::EvaluateCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
                              argc, argv);
 }

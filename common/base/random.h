@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <random>
 
@@ -15,6 +16,10 @@ inline Random MakeRandom(uint64_t seed, uint64_t stream = 0) {
 
 inline double Uniform(Random& random, double low, double high) {
   return std::uniform_real_distribution<double>(low, high)(random);
+}
+
+inline double LogUniform(Random& random, double low, double high) {
+  return low * std::pow(high / low, Uniform(random, 0, 1));
 }
 
 inline double Normal(Random& random, double sigma) {

@@ -39,6 +39,17 @@ CLI::Validator Between(double low, double high) {
   return Number(low, high, absl::StrCat("from ", low, " to ", high));
 }
 
+CLI::Validator OddBetween(int low, int high) {
+  return {[=](const std::string& text) {
+            int value = 0;
+            const bool fits =
+                absl::SimpleAtoi(text, &value) && value >= low && value <= high && value % 2 == 1;
+            return fits ? std::string()
+                        : absl::StrCat(text, " is not an odd number from ", low, " to ", high);
+          },
+          ""};
+}
+
 CLI::Validator Positive() {
   return Number(std::numeric_limits<double>::min(), std::numeric_limits<double>::max(), "above 0");
 }

@@ -12,6 +12,8 @@ void AddOverwriteOption(CLI::App& app, bool& overwrite);
 
 // Unlike CLI::Range, refuses NaN.
 CLI::Validator Between(double low, double high);
+// For a stamp's side, which needs a central pixel.
+CLI::Validator OddBetween(int low, int high);
 // Any finite number above 0.
 CLI::Validator Positive();
 

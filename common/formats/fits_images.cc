@@ -42,6 +42,12 @@ FitsName FitsName::Parse(const std::string& name) {
   return {.path = path, .selectors = selectors};
 }
 
+std::string WithoutFitsEndings(std::string name) {
+  static const RE2 kEndings(R"((?i)(\.(fits?|fts|fz|gz|bz2|z))+$)", RE2::Latin1);
+  RE2::Replace(&name, kEndings, "");
+  return name;
+}
+
 int64_t ImageHdu::slices() const {
   int64_t count = 1;
   for (size_t axis = 2; axis < shape.size(); ++axis) count *= shape[axis];
@@ -98,6 +104,12 @@ absl::StatusOr<std::vector<ImageHdu>> ListImages(FitsFile& file) {
 
 std::vector<ImageHdu> DataImages(const std::vector<ImageHdu>& images) {
   std::vector<ImageHdu> data = images;
+  std::erase_if(data, [](const ImageHdu& image) { return !image.plane(); });
+  // With no other plane beside it, SCI only says "the data".
+  if (!data.empty() && std::ranges::count(data, "SCI", &ImageHdu::name) == std::ssize(data)) {
+    return data;
+  }
+  data = images;
   std::erase_if(data, [](const ImageHdu& image) { return image.IsAuxiliary(); });
   return data.empty() ? images : data;
 }

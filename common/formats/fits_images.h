@@ -21,6 +21,9 @@ struct FitsName {
   std::vector<std::string> selectors;
 };
 
+// "a.fits.fz" gives "a".
+std::string WithoutFitsEndings(std::string name);
+
 struct ImageHdu {
   int64_t width() const { return shape[0]; }
   int64_t height() const { return shape[1]; }
@@ -42,7 +45,7 @@ struct ImageHdu {
 // Fails if there are none, or if the file is cut off.
 absl::StatusOr<std::vector<ImageHdu>> ListImages(FitsFile& file);
 
-// Those that are not auxiliary or, if all are, all.
+// SCI, where no other plane is named. Else those that are not auxiliary or, if all are, all.
 std::vector<ImageHdu> DataImages(const std::vector<ImageHdu>& images);
 
 // `selector` is an HDU number, a name, or "NAME,VERSION".

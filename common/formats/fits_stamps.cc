@@ -4,6 +4,7 @@
 
 #include "common/base/status.h"
 #include "common/formats/fits_images.h"
+#include "common/formats/fits_quantisation.h"
 #include "common/formats/stamp_layout.h"
 
 namespace rbserve {
@@ -29,7 +30,13 @@ class FitsStamps : public StampFile {
       RB_RETURN_IF_ERROR(file_.MoveTo(hdu));
       RB_RETURN_IF_ERROR(file_.ReadPixels(row * values.size(), absl::MakeSpan(values)));
       Candidate part = layout.Unpack(values);
-      for (const Plane plane : layout.planes) candidate[plane] = std::move(part[plane]);
+      int64_t slice = row * layout.planes.size();
+      for (const Plane plane : layout.planes) {
+        candidate[plane] = std::move(part[plane]);
+        // With the planes interleaved, a tile is no part of one stamp.
+        if (layout.planes_last) continue;
+        RB_RETURN_IF_ERROR(MarkQuantisedFills(file_, slice++, candidate[plane]));
+      }
     }
     return candidate;
   }
@@ -76,7 +83,10 @@ absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& nam
   RB_ASSIGN_OR_RETURN(std::vector<ImageHdu> images, ListImages(file));
   if (parsed.selectors.size() > 1) return Invalid("a file of stamps takes one [selector]");
   if (parsed.selectors.empty()) {
-    images = DataImages(images);
+    // --planes may be naming images beside SCI.
+    std::vector<ImageHdu> named = images;
+    std::erase_if(named, [](const ImageHdu& image) { return image.IsAuxiliary(); });
+    images = named.size() > 1 && named.size() == options.planes.size() ? named : DataImages(images);
   } else {
     RB_ASSIGN_OR_RETURN(const ImageHdu selected, SelectImage(images, parsed.selectors[0]));
     images = {selected};

@@ -10,6 +10,7 @@
 #include "common/formats/fits_file.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/fits_quantisation.h"
+#include "common/formats/wcs.h"
 #include "common/image/limits.h"
 #include "common/image/missing.h"
 
@@ -27,12 +28,7 @@ std::vector<ImageHdu> LikelyImages(const std::vector<ImageHdu>& images,
                                    const Preference& preferred) {
   std::vector<ImageHdu> likely;
   std::ranges::copy_if(images, std::back_inserter(likely), preferred);
-  if (!likely.empty()) return likely;
-  // With no other plane beside it, SCI only says "the data".
-  std::ranges::copy_if(images, std::back_inserter(likely),
-                       [](const ImageHdu& hdu) { return hdu.plane().has_value(); });
-  const bool only_sci = std::ranges::count(likely, "SCI", &ImageHdu::name) == std::ssize(likely);
-  return only_sci && !likely.empty() ? likely : DataImages(images);
+  return likely.empty() ? DataImages(images) : likely;
 }
 
 absl::StatusOr<Choice> ChooseImage(const std::vector<ImageHdu>& images, const FitsName& name,
@@ -112,6 +108,9 @@ absl::Status WriteNewFile(const Frame& frame, const fs::path& path) {
   write_key("SATURATE", frame.calibration.saturation);
   write_key("MAGZP", frame.calibration.zero_point);
   write_key("MJD-OBS", frame.mjd);
+  for (const std::string& card : WcsCards(frame.header)) {
+    fits_write_record(file.handle(), card.c_str(), &status);
+  }
   std::vector<float> pixels = frame.image.pixels();  // cfitsio swaps bytes in place.
   fits_write_img_flt(file.handle(), 0, 1, pixels.size(), pixels.data(), &status);
   RB_RETURN_IF_ERROR(FitsStatus(status));

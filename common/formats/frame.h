@@ -26,7 +26,7 @@ absl::StatusOr<Frame> ReadFrame(const std::string& name, Plane role);
 absl::StatusOr<Image> ReadMask(const std::string& name);
 absl::Status ApplyMask(const Image& mask, Image& image);
 
-// As float32, with the calibration and the date. The file appears whole or not at all.
+// As float32, with the calibration, the date and the WCS. The file appears whole or not at all.
 absl::Status WriteFrame(const Frame& frame, const std::filesystem::path& path, bool overwrite);
 
 }  // namespace rbserve

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "common/base/status.h"
+#include "re2/re2.h"
 
 namespace rbserve {
 namespace {
@@ -87,6 +88,19 @@ std::optional<SkyPosition> Wcs::ToSky(Position position) {
     return std::nullopt;
   }
   return SkyPosition{.ra = std::fmod(world[wcs.lng] + 360, 360), .dec = world[wcs.lat]};
+}
+
+std::vector<std::string> WcsCards(const std::string& cards) {
+  static const RE2 kKeyword(
+      R"(^(WCSAXES|(CTYPE|CUNIT|CRPIX|CRVAL|CDELT|CROTA)[12]|(CD|PC)0*[12]_?0*[12]|P[VS][12]_\d+|)"
+      R"([AB]P?_(ORDER|\d+_\d+)|WAT\d_\d+|L(ON|AT)POLE|RADEC?SYS|EQUINOX|EPOCH) *=)",
+      RE2::Latin1);
+  std::vector<std::string> kept;
+  for (size_t start = 0; start + kCard <= cards.size(); start += kCard) {
+    std::string card = cards.substr(start, kCard);
+    if (RE2::PartialMatch(card, kKeyword)) kept.push_back(std::move(card));
+  }
+  return kept;
 }
 
 }  // namespace rbserve

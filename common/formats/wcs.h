@@ -3,19 +3,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/formats/sky_position.h"
 #include "common/image/image.h"
 
 struct wcsprm;  // NOLINT(readability-identifier-naming): wcslib's.
 
 namespace rbserve {
-
-// Degrees, in ICRS or in FK5 at J2000, which differ by under 0.1 arcseconds.
-struct SkyPosition {
-  double ra = 0;
-  double dec = 0;
-};
 
 // A frame's world coordinates through wcslib, with SIP or TPV distortion. For one thread.
 class Wcs {
@@ -31,5 +27,8 @@ class Wcs {
 
   std::shared_ptr<wcsprm> system_;
 };
+
+// Those of a header's cards that hold its WCS.
+std::vector<std::string> WcsCards(const std::string& cards);
 
 }  // namespace rbserve

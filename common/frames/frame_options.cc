@@ -2,6 +2,24 @@
 
 namespace rbserve {
 
+void AddFrameListOptions(CLI::App& app, FrameListOptions& options) {
+  CLI::Option* science =
+      app.add_option("--science", options.science, "The new frames")->type_name("FILE");
+  app.add_option("--reference", options.reference, "An earlier frame of their field, to subtract")
+      ->type_name("FILE");
+  app.add_option("--frames", options.table,
+                 "In place of those, a table with a row a frame and the columns science, "
+                 "reference, difference, mask and field as needed")
+      ->type_name("CSV")
+      ->excludes(science);
+  app.add_option("--mask", options.mask, "An image whose non-zero pixels are bad in the new frames")
+      ->type_name("FILE")
+      ->group("FRAMES");
+  app.add_option("--reference-mask", options.reference_mask, "The same for the reference")
+      ->type_name("FILE")
+      ->group("FRAMES");
+}
+
 void AddFrameOptions(CLI::App& app, FrameOptions& options) {
   const auto add = [&](const char* name, auto& value, const char* description) {
     return app.add_option(name, value, description)->group("FRAMES");
@@ -14,7 +32,9 @@ void AddFrameOptions(CLI::App& app, FrameOptions& options) {
   add("--zero-point", options.calibration.zero_point,
       "The magnitude of one count, in place of the header's")
       ->check(Between(-100, 100));
-  add("--mask", options.mask, "An image whose non-zero pixels are bad")->type_name("FILE");
+  add("--reference-saturation", options.reference_saturation,
+      "The level at which the reference saturates, in place of its header's or an estimate")
+      ->check(Positive());
   add("--science-sigma", options.science_threshold, "The detection threshold in science frames")
       ->check(Between(0.5, 1000))
       ->capture_default_str();

@@ -5,6 +5,10 @@
 
 namespace rbserve {
 
+// --science, --reference, --frames and the masks.
+void AddFrameListOptions(CLI::App& app, FrameListOptions& options);
+
+// Calibration and detection.
 void AddFrameOptions(CLI::App& app, FrameOptions& options);
 
 }  // namespace rbserve

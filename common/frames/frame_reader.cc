@@ -4,33 +4,35 @@
 
 namespace rbserve {
 
-absl::StatusOr<FrameReader> FrameReader::Make(FrameOptions options) {
-  Image mask;
-  if (!options.mask.empty()) {
-    RB_ASSIGN_OR_RETURN(mask, ReadMask(options.mask));
-  }
-  return FrameReader(std::move(options), std::move(mask));
-}
-
-absl::StatusOr<Frame> FrameReader::Read(const std::string& name, Plane role) const {
-  RB_ASSIGN_OR_RETURN(Frame frame, ReadFrame(name, role));
-  if (!mask_.empty()) RB_RETURN_IF_ERROR(About(name, ApplyMask(mask_, frame.image)));
-  frame.calibration = options_.calibration.Or(frame.calibration);
-  return frame;
-}
-
-absl::StatusOr<DetectedFrame> FrameReader::Detect(const std::string& name, Plane role) const {
-  RB_ASSIGN_OR_RETURN(Frame frame, Read(name, role));
-  DetectOptions detect{.threshold = options_.science_threshold,
-                       .min_area = options_.min_area,
+absl::StatusOr<DetectedFrame> DetectIn(Frame frame, Plane role, const FrameOptions& options) {
+  DetectOptions detect{.threshold = options.science_threshold,
+                       .min_area = options.min_area,
                        .gain = frame.calibration.gain,
                        .saturation = frame.calibration.saturation};
   if (role == Plane::kDifference) {
-    detect.threshold = options_.difference_threshold;
+    detect.threshold = options.difference_threshold;
     detect.saturation = HUGE_VAL;  // A difference has no ceiling of its own.
   }
-  RB_ASSIGN_OR_RETURN(Detections found, About(name, rbserve::Detect(frame.image, detect)));
+  RB_ASSIGN_OR_RETURN(Detections found, Detect(frame.image, detect));
   return DetectedFrame{std::move(frame), std::move(found)};
+}
+
+absl::StatusOr<DetectedFrame> ReadAndDetect(const FrameFiles& files, Plane role,
+                                            const FrameOptions& options) {
+  const bool reference = role == Plane::kReference;
+  const std::string& name =
+      reference ? files.reference : (role == Plane::kScience ? files.science : files.difference);
+  RB_ASSIGN_OR_RETURN(Frame frame, ReadFrame(name, role));
+  if (const std::string& mask_name = reference ? files.reference_mask : files.mask;
+      !mask_name.empty()) {
+    RB_ASSIGN_OR_RETURN(const Image mask, About(name, ReadMask(mask_name)));
+    RB_RETURN_IF_ERROR(About(name, ApplyMask(mask, frame.image)));
+  }
+  // A reference is often a stack, or from another telescope.
+  const Calibration given =
+      reference ? Calibration{.saturation = options.reference_saturation} : options.calibration;
+  frame.calibration = given.Or(frame.calibration);
+  return About(name, DetectIn(std::move(frame), role, options));
 }
 
 }  // namespace rbserve

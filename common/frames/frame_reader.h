@@ -4,13 +4,14 @@
 #include <string>
 
 #include "common/formats/frame.h"
+#include "common/frames/frame_list.h"
 #include "common/sky/detect.h"
 
 namespace rbserve {
 
 struct FrameOptions {
-  Calibration calibration;  // Overrides the headers.
-  std::string mask;
+  Calibration calibration;  // Overrides the headers, but not a reference's.
+  std::optional<double> reference_saturation;
   float science_threshold = kScienceThreshold;
   float difference_threshold = kDifferenceThreshold;
   int min_area = 5;
@@ -21,21 +22,12 @@ struct DetectedFrame {
   Detections found;
 };
 
-// Safe to call from many threads. Errors start with the file's name.
-class FrameReader {
- public:
-  static absl::StatusOr<FrameReader> Make(FrameOptions options);
+// At the threshold for `role`.
+absl::StatusOr<DetectedFrame> DetectIn(Frame frame, Plane role, const FrameOptions& options);
 
-  // With the mask and the calibration applied.
-  absl::StatusOr<Frame> Read(const std::string& name, Plane role) const;
-  absl::StatusOr<DetectedFrame> Detect(const std::string& name, Plane role) const;
-
- private:
-  FrameReader(FrameOptions options, Image mask)
-      : options_(std::move(options)), mask_(std::move(mask)) {}
-
-  FrameOptions options_;
-  Image mask_;
-};
+// The file that has `role` among `files`, with its mask and the calibration applied. Errors start
+// with the file's name.
+absl::StatusOr<DetectedFrame> ReadAndDetect(const FrameFiles& files, Plane role,
+                                            const FrameOptions& options);
 
 }  // namespace rbserve

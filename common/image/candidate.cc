@@ -33,4 +33,12 @@ absl::StatusOr<std::vector<Plane>> ParsePlanes(const std::vector<std::string>& n
   return planes;
 }
 
+std::vector<Plane> Candidate::planes() const {
+  std::vector<Plane> present;
+  for (const Plane plane : kAllPlanes) {
+    if (!(*this)[plane].empty()) present.push_back(plane);
+  }
+  return present;
+}
+
 }  // namespace rbserve

@@ -26,6 +26,9 @@ struct Candidate {
   Image& operator[](Plane plane) { return stamps[static_cast<int>(plane)]; }
   const Image& operator[](Plane plane) const { return stamps[static_cast<int>(plane)]; }
 
+  // Those that it has.
+  std::vector<Plane> planes() const;
+
   std::array<Image, kAllPlanes.size()> stamps;  // Empty where absent.
   std::optional<Position> position;             // In the stamps; their middle if absent.
   bool difference_is_dip = false;

@@ -1,5 +1,9 @@
 #include "common/image/image.h"
 
+#include <algorithm>
+#include <iterator>
+#include <numeric>
+
 #include "absl/strings/str_cat.h"
 
 namespace rbserve {
@@ -18,6 +22,17 @@ Image Crop(const Image& image, Position centre, int size) {
   return crop;
 }
 
+Image Patch(const Image& image, int left, int bottom, int side) {
+  Image patch(side, side);
+  for (int y = 0; y < side; ++y) {
+    const int row = std::clamp(bottom + y, 0, image.height() - 1);
+    for (int x = 0; x < side; ++x) {
+      patch(x, y) = image(std::clamp(left + x, 0, image.width() - 1), row);
+    }
+  }
+  return patch;
+}
+
 Image Orient(const Image& square, int orientation) {
   const int last = square.width() - 1;
   Image oriented(square.width(), square.width());
@@ -25,7 +40,7 @@ Image Orient(const Image& square, int orientation) {
     for (int x = 0; x <= last; ++x) {
       const int u = orientation & 1 ? last - x : x;
       const int v = orientation & 2 ? last - y : y;
-      oriented(x, y) = orientation & 4 ? square(v, u) : square(u, v);
+      oriented(x, y) = orientation & kDiagonalReflection ? square(v, u) : square(u, v);
     }
   }
   return oriented;
@@ -33,6 +48,24 @@ Image Orient(const Image& square, int orientation) {
 
 Image Negated(Image image) {
   for (float& pixel : image.pixels()) pixel = -pixel;
+  return image;
+}
+
+std::vector<float> PresentPixels(const Image& image) {
+  std::vector<float> present;
+  present.reserve(image.pixels().size());
+  std::ranges::copy_if(image.pixels(), std::back_inserter(present),
+                       [](float pixel) { return !std::isnan(pixel); });
+  return present;
+}
+
+double Sum(const Image& image) {
+  return std::accumulate(image.pixels().begin(), image.pixels().end(), 0.0);
+}
+
+Image Normalised(Image image) {
+  const double sum = Sum(image);
+  for (float& pixel : image.pixels()) pixel /= sum;
   return image;
 }
 

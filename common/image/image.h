@@ -16,6 +16,10 @@ struct Position {
   double y = 0;
 };
 
+inline double Distance(Position a, Position b) {
+  return std::sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+}
+
 // The index, from 0, of the pixel that holds a FITS coordinate.
 inline int NearestIndex(double coordinate) {
   return static_cast<int>(std::floor(coordinate - 0.5));
@@ -41,6 +45,12 @@ class Image {
   // Missing where x, y is off the image.
   float OrMissing(int x, int y) const { return Contains(x, y) ? (*this)(x, y) : kMissing; }
 
+  // Whether `at` is on a pixel that is not missing.
+  bool Covers(Position at) const {
+    return at.x >= 0.5 && at.y >= 0.5 && at.x < width_ + 0.5 && at.y < height_ + 0.5 &&
+           !std::isnan((*this)(NearestIndex(at.x), NearestIndex(at.y)));
+  }
+
   // Callers must keep the length.
   std::vector<float>& pixels() { return pixels_; }
   const std::vector<float>& pixels() const { return pixels_; }
@@ -57,11 +67,21 @@ std::string SizeText(const Image& image);
 // The square of odd side `size` around the pixel nearest `centre`. Pixels off `image` are missing.
 Image Crop(const Image& image, Position centre, int size);
 
+// The square of `side` whose first pixel is `left`, `bottom`. Off `image`, its edge repeats.
+Image Patch(const Image& image, int left, int bottom, int side);
+
 inline constexpr int kOrientations = 8;
+inline constexpr int kDiagonalReflection = 4;
 
 // One of the flips and turns of a square image. Orientation 0 leaves it as it is.
 Image Orient(const Image& square, int orientation);
 
 Image Negated(Image image);
+
+std::vector<float> PresentPixels(const Image& image);
+
+double Sum(const Image& image);
+// Scaled to a sum of 1.
+Image Normalised(Image image);
 
 }  // namespace rbserve

@@ -1,7 +1,6 @@
 #include "common/image/input.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
@@ -9,14 +8,6 @@
 
 namespace rbserve {
 namespace {
-
-std::vector<float> PresentPixels(const Image& image) {
-  std::vector<float> present;
-  present.reserve(image.pixels().size());
-  std::ranges::copy_if(image.pixels(), std::back_inserter(present),
-                       [](float pixel) { return !std::isnan(pixel); });
-  return present;
-}
 
 absl::StatusOr<Position> LocateSource(const Candidate& candidate, const Image& stamp) {
   if (!candidate.position) {
@@ -78,7 +69,7 @@ bool IsDeepDip(const Image& crop) {
 }
 
 // In double, because the squares of values near 1e30 or 1e-25 do not fit a float.
-void ScaleSignedLog(const Image& crop, absl::Span<float> out) {
+void ScaleSignedLog(const Image& crop, int side, absl::Span<float> out) {
   const std::vector<float>& pixels = crop.pixels();
   const double median = Median(PresentPixels(crop));
   const auto excess = [&](float pixel) { return std::isnan(pixel) ? 0 : pixel - median; };
@@ -90,15 +81,19 @@ void ScaleSignedLog(const Image& crop, absl::Span<float> out) {
   }
   const double mean = sum / pixels.size();
   const double sigma = std::sqrt(squares / pixels.size() - mean * mean);
-  for (size_t i = 0; i < pixels.size(); ++i) {
-    const float deviation = excess(pixels[i]) / sigma;
-    out[i] = std::copysign(std::log10(1 + std::abs(deviation)), deviation);
+  const int margin = (crop.width() - side) / 2;
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      const float deviation = excess(crop(margin + x, margin + y)) / sigma;
+      out[y * side + x] = std::copysign(std::log10(1 + std::abs(deviation)), deviation);
+    }
   }
 }
 
 struct ScalingRule {
   std::string_view name;
-  void (*apply)(const Image& crop, absl::Span<float> out);
+  // Writes the middle `side` × `side` pixels.
+  void (*apply)(const Image& crop, int side, absl::Span<float> out);
 };
 
 // In the order of `Scaling`. Manifests store the names.
@@ -114,21 +109,26 @@ absl::StatusOr<Scaling> ParseScaling(std::string_view name) {
   return static_cast<Scaling>(rule - kScalings.begin());
 }
 
+absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size) {
+  Image stamp = candidate[plane];
+  if (!stamp.SameSize(candidate[like])) {
+    return Invalid("the ", PlaneName(plane), " stamp is ", SizeText(stamp), " but the ",
+                   PlaneName(like), " stamp is ", SizeText(candidate[like]));
+  }
+  RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
+  MarkMissing(stamp);  // Before the crop, which could leave too little of a strip to know it by.
+  return Crop(stamp, source, size);
+}
+
 absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec) {
   View view;
-  const Image& first = candidate[spec.planes.front()];
   bool dip = false;
   for (const Plane plane : spec.planes) {
-    Image stamp = candidate[plane];
     const std::string_view name = PlaneName(plane);
-    if (stamp.empty()) return Invalid("the model needs a ", name, " stamp, and there is none");
-    if (!stamp.SameSize(first)) {
-      return Invalid("the ", name, " stamp is ", SizeText(stamp), " but the ",
-                     PlaneName(spec.planes.front()), " stamp is ", SizeText(first));
+    if (candidate[plane].empty()) {
+      return Invalid("the model needs a ", name, " stamp, and there is none");
     }
-    RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
-    MarkMissing(stamp);  // Before the crop, which could leave too little of a strip to know it by.
-    Image crop = Crop(stamp, source, spec.size);
+    RB_ASSIGN_OR_RETURN(Image crop, CropToSource(candidate, plane, spec.planes.front(), spec.size));
     RB_RETURN_IF_ERROR(CheckScorable(crop, name));
     if (plane == Plane::kDifference) {
       if (candidate.difference_is_dip) crop = Negated(std::move(crop));
@@ -143,9 +143,9 @@ absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spe
 
 void AppendInput(const View& view, const InputSpec& spec, Batch& batch) {
   const absl::Span<float> row = batch.AddRow();
-  const size_t area = spec.size * spec.size;
+  const size_t area = spec.RowSide() * spec.RowSide();
   for (size_t i = 0; i < view.planes.size(); ++i) {
-    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], row.subspan(i * area, area));
+    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], spec.RowSide(), row.subspan(i * area, area));
   }
 }
 

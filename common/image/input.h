@@ -20,12 +20,19 @@ enum class Scaling {
 std::string_view ScalingName(Scaling scaling);
 absl::StatusOr<Scaling> ParseScaling(std::string_view name);
 
+// The side of the quick-build paper's stamps.
+inline constexpr int kPaperStampSize = 21;
+
 struct InputSpec {
-  size_t RowSize() const { return planes.size() * size * size; }
+  int RowSide() const { return inner_size > 0 ? inner_size : size; }
+  size_t RowSize() const { return planes.size() * RowSide() * RowSide(); }
 
   std::vector<Plane> planes;
   int size = 0;  // Odd.
   Scaling scaling = Scaling::kSignedLog;
+  // Unless 0, the odd side of the middle that is kept after scaling. A few pixels around a source
+  // would not tell the sky's level.
+  int inner_size = 0;
 };
 
 // Scaled inputs, one row a candidate: plane by plane, with x fastest.
@@ -53,6 +60,9 @@ struct View {
   std::vector<Image> planes;  // As the spec lists them, centred on the source.
   std::vector<std::string> flags;
 };
+
+// One plane, centred on the source and with its fills marked. It must be as large as `like`.
+absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size);
 
 // Fails, with the cause, for a candidate that must not get a score.
 absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec);

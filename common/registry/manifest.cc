@@ -48,6 +48,7 @@ v1::Manifest::Input InputToManifest(const InputSpec& spec) {
   v1::Manifest::Input input;
   for (const Plane plane : spec.planes) input.add_planes(PlaneName(plane));
   input.set_size(spec.size);
+  input.set_inner_size(spec.inner_size);
   input.set_scaling(ScalingName(spec.scaling));
   return input;
 }
@@ -59,7 +60,11 @@ absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input) {
   if (spec.planes.empty() || input.size() % 2 == 0 || input.size() > kMaxStampSide) {
     return Invalid("its input needs a plane and an odd size below ", kMaxStampSide);
   }
+  if (input.inner_size() > input.size() || (input.inner_size() > 0 && input.inner_size() % 2 == 0)) {
+    return Invalid("its input's inner size is not an odd number up to ", input.size());
+  }
   spec.size = input.size();
+  spec.inner_size = input.inner_size();
   return spec;
 }
 

@@ -52,9 +52,10 @@ std::string MakeProbes(const InputSpec& spec) {
 absl::StatusOr<std::vector<float>> ScoreProbes(const Model& model, std::string_view probes) {
   const InputSpec& spec = model.input();
   const std::vector<float> pixels = FromBytes<float>(probes);
+  const size_t probe_size = spec.planes.size() * spec.size * spec.size;
   const auto fetch = [&](size_t row) {
     Candidate candidate;
-    const float* next = &pixels[row * spec.RowSize()];
+    const float* next = &pixels[row * probe_size];
     for (const Plane plane : spec.planes) {
       candidate[plane] = Image(spec.size, spec.size);
       std::copy_n(next, spec.size * spec.size, candidate[plane].pixels().begin());
@@ -63,7 +64,7 @@ absl::StatusOr<std::vector<float>> ScoreProbes(const Model& model, std::string_v
     return candidate;
   };
   std::vector<float> scores;
-  for (const auto& result : ScoreCandidates(model, pixels.size() / spec.RowSize(), fetch)) {
+  for (const auto& result : ScoreCandidates(model, pixels.size() / probe_size, fetch)) {
     RB_RETURN_IF_ERROR(About("a probe stamp", result.status()));
     scores.push_back(result->score);
   }

@@ -4,6 +4,7 @@
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/sky/noise.h"
 
 namespace rbserve {
 namespace {
@@ -77,19 +78,6 @@ absl::Status CheckNoWholeStars(const Detections& found, bool positive) {
                  Causes(positive), ")");
 }
 
-// The scatter between nearby pixels. Unlike the background's, it does not grow with crowding.
-double PixelNoise(const Image& signal) {
-  std::vector<float> steps;
-  for (int y = 0; y < signal.height(); y += 1 + signal.height() / 256) {
-    for (int x = 2; x < signal.width(); ++x) {
-      const float step = signal(x, y) - signal(x - 2, y);
-      if (!std::isnan(step)) steps.push_back(step);
-    }
-  }
-  // Noise that was smoothed on purpose, or that is under one count, shows little at this distance.
-  return steps.empty() ? 1 : std::max(RobustSigma(steps, 0) / std::sqrt(2), 0.1);
-}
-
 }  // namespace
 
 absl::Status CheckScience(const Detections& science, int needed, double snr) {
@@ -129,6 +117,20 @@ absl::Status CheckSubtraction(const Detections& science, const Detections& diffe
   return Invalid(
       "the subtraction failed: the science frame's stars are still in the difference at ",
       std::round(100 * share), "% of their S/N (", Causes(share > 0), ")");
+}
+
+absl::Status CheckResiduals(const Detections& science, const Detections& difference) {
+  std::vector<float> shares;
+  for (const Source& star : Strongest(science)) {
+    const Light before = LightAround(science.signal, star);
+    const Light after = LightAround(difference.signal, star);
+    if (after.missing > 0 || before.net <= 0) continue;
+    shares.push_back((after.positive + after.negative) * difference.rms / (before.net * science.rms));
+  }
+  if (shares.size() < 3 || Median(shares) < 0.15) return absl::OkStatus();
+  return Invalid("the subtraction failed: the stars leave residuals of ",
+                 std::round(100 * Median(shares)),
+                 "% of their light (a trailed or doubled image, or one far out of focus)");
 }
 
 }  // namespace rbserve

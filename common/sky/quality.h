@@ -16,4 +16,7 @@ absl::Status CheckDifference(const Detections& difference);
 // Fails if the science frame's stars are still in the difference, which must be of the same size.
 absl::Status CheckSubtraction(const Detections& science, const Detections& difference);
 
+// Fails if the stars cancel in sum but not in shape. The two must have one size and flux scale.
+absl::Status CheckResiduals(const Detections& science, const Detections& difference);
+
 }  // namespace rbserve

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "common/image/image.h"
 
 namespace rbserve {
@@ -30,5 +33,11 @@ struct Source {
   // what is wider (galaxies) or sharper (cosmic rays, hot pixels).
   float stellarity = 0;
 };
+
+inline std::vector<Position> Positions(const std::vector<Source>& sources) {
+  std::vector<Position> positions(sources.size());
+  std::ranges::transform(sources, positions.begin(), &Source::position);
+  return positions;
+}
 
 }  // namespace rbserve

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 
+#include "common/sky/asterisms.h"
+
 namespace rbserve {
 namespace {
 
@@ -16,7 +18,7 @@ bool Near(Position a, Position b, double distance) {
 
 // Every pair of stars votes for its shift. Cells wrap around, so the table stays small on any
 // frame.
-std::optional<Pointing> MatchWithSign(const StarPattern& pattern, const StarPattern& anchor,
+std::optional<Transform> MatchWithSign(const StarPattern& pattern, const StarPattern& anchor,
                                       int sign) {
   constexpr unsigned kSide = 128;
   std::array<uint8_t, kSide * kSide> votes{};
@@ -33,7 +35,7 @@ std::optional<Pointing> MatchWithSign(const StarPattern& pattern, const StarPatt
     }
   }
 
-  Pointing best{.sign = sign};
+  Position best;
   int most = 0;
   for (const Position& shift : shifts) {
     int nearby = 0;
@@ -50,11 +52,13 @@ std::optional<Pointing> MatchWithSign(const StarPattern& pattern, const StarPatt
     }
     if (matches > most) {
       most = matches;
-      best.shift = {sum.x / matches, sum.y / matches};
+      best = {sum.x / matches, sum.y / matches};
     }
   }
   if (most < kFewestMatches) return std::nullopt;
-  return best;
+  return Transform::Fit({{{0, 0}, best},
+ {{1, 0}, {best.x + sign, best.y}},
+ {{0, 1}, {best.x, best.y + sign}}}, 1);
 }
 
 }  // namespace
@@ -69,9 +73,15 @@ StarPattern MakeStarPattern(const std::vector<Source>& brightest_first) {
   return pattern;
 }
 
-std::optional<Pointing> MatchStarPatterns(const StarPattern& pattern, const StarPattern& anchor) {
-  const std::optional<Pointing> upright = MatchWithSign(pattern, anchor, 1);
+std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern, const StarPattern& anchor) {
+  const std::optional<Transform> upright = MatchWithSign(pattern, anchor, 1);
   return upright ? upright : MatchWithSign(pattern, anchor, -1);
+}
+
+std::optional<Transform> MatchTurnedPatterns(const StarPattern& pattern, const StarPattern& anchor) {
+  const std::vector<StarPair> pairs = MatchAsterisms(pattern, anchor, kTolerance / 2);
+  if (pairs.empty()) return std::nullopt;
+  return Transform::Fit(pairs, 1);
 }
 
 }  // namespace rbserve

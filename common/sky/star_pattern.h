@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/sky/source.h"
+#include "common/sky/transform.h"
 
 namespace rbserve {
 
@@ -15,15 +16,11 @@ using StarPattern = std::vector<Position>;
 // The first sources that stand well apart. In a difference these are the bright stars' residuals.
 StarPattern MakeStarPattern(const std::vector<Source>& brightest_first);
 
-// A shift, after a half turn (a meridian flip) if `sign` is -1.
-struct Pointing {
-  Position Apply(Position at) const { return {sign * at.x + shift.x, sign * at.y + shift.y}; }
+// These give what takes `pattern` onto `anchor`, to a few pixels, or nothing for different fields.
 
-  int sign = 1;
-  Position shift;
-};
-
-// What takes `pattern` onto `anchor`, to a few pixels. Absent if they are of different fields.
-std::optional<Pointing> MatchStarPatterns(const StarPattern& pattern, const StarPattern& anchor);
+// Under a shift, with or without a half turn (a meridian flip).
+std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern, const StarPattern& anchor);
+// Under any turn or mirror. It is slower, and needs more of the stars to be shared.
+std::optional<Transform> MatchTurnedPatterns(const StarPattern& pattern, const StarPattern& anchor);
 
 }  // namespace rbserve

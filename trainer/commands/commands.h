@@ -5,7 +5,12 @@
 namespace rbserve {
 
 Command QuickBuildCommand();
+Command InjectCommand();
+Command KnownObjectsCommand();
+Command ImportSetCommand();
+Command SubtractCommand();
 Command TrainCommand();
+Command EvaluateCommand();
 Command LabelCommand();
 Command SimulateCommand();
 

@@ -87,6 +87,11 @@ Action Define(CLI::App& app) {
   app.add_option("--fpr", options->train.fpr, "The false-positive rate that sets the threshold")
       ->check(Between(1e-6, 0.5))
       ->capture_default_str();
+  app.add_option("--size", settings.size,
+                 "The side of the pixels that the model sees; below 21, the sky and the noise still "
+                 "come from 21")
+      ->check(OddBetween(3, 101))
+      ->capture_default_str();
   const auto add_count = [&](const char* name, int& value, int most, const char* description) {
     app.add_option(name, value, description)
         ->check(Between(1, most))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
@@ -24,7 +25,7 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
   Dataset data;
   SetIndex& all = data.index_;
   std::map<std::string, int> group_numbers;
-  absl::flat_hash_set<std::tuple<int, bool, double, double>> detections;
+  absl::flat_hash_set<std::tuple<int, std::string, double, double>> detections;
   for (const std::string& path : paths) {
     RB_ASSIGN_OR_RETURN(data.sets_.emplace_back(), SetReader::Open(path));
     const SetIndex& set = data.sets_.back()->index();
@@ -46,7 +47,7 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
       SetRow row = set.rows[i];
       row.group = renumbered[row.group];
       const auto [x, y] = row.position;
-      if (!std::isnan(x) && !detections.emplace(row.group, row.real, x, y).second) {
+      if (!std::isnan(x) && !detections.emplace(row.group, absl::StrCat(row.real, row.origin), x, y).second) {
         ++repeats;
         continue;
       }
@@ -58,6 +59,12 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
     }
   }
   return data;
+}
+
+RowList Dataset::AllRows() const {
+  RowList rows(index_.rows.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
 }
 
 absl::StatusOr<Candidate> Dataset::Read(size_t row) const {

@@ -23,6 +23,7 @@ class Dataset {
   const SetIndex& index() const { return index_; }
   const std::vector<std::unique_ptr<SetReader>>& sets() const { return sets_; }
 
+  RowList AllRows() const;
   absl::StatusOr<Candidate> Read(size_t row) const;
 
  private:

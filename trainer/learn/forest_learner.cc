@@ -10,13 +10,14 @@
 namespace rbserve {
 namespace {
 
-constexpr int kSide = 21;
+
 // Their vote lies within about 0.03 of an endless forest's.
 constexpr int kFoldTrees = 250;
 
 class ForestLearner : public Learner {
  public:
-  explicit ForestLearner(const RecipeOptions& options) : options_(options) {}
+  ForestLearner(const RecipeOptions& options, InputSpec input)
+      : options_(options), input_(std::move(input)) {}
 
   absl::Status Load(const Dataset& data) {
     const std::vector<SetRow>& rows = data.index().rows;
@@ -77,7 +78,7 @@ class ForestLearner : public Learner {
     if (!view.ok()) return absl::OkStatus();
     Batch batch(input_.RowSize());
     AppendInput(*view, input_, batch);
-    std::array<uint8_t, kSide * kSide> bins;
+    std::vector<uint8_t> bins(input_.RowSize());
     BinFeatures(batch.row(0), bins.data());
     for (size_t i = 0; i < bins.size(); ++i) binned_.bins[i * usable_.size() + row] = bins[i];
     usable_[row] = 1;
@@ -85,7 +86,7 @@ class ForestLearner : public Learner {
   }
 
   RecipeOptions options_;
-  InputSpec input_{{Plane::kDifference}, kSide, Scaling::kSignedLog};
+  InputSpec input_;
   BinnedRows binned_;
   std::vector<uint8_t> usable_;
 };
@@ -97,11 +98,14 @@ absl::StatusOr<std::unique_ptr<Learner>> MakeForestLearner(const Dataset& data,
   if (std::ranges::count(data.index().planes, Plane::kDifference) == 0) {
     return Invalid("the forest needs a difference plane, and the set has none");
   }
-  if (data.index().size < kSide) {
+  const InputSpec input{.planes = {Plane::kDifference},
+                        .size = std::max(options.size, kPaperStampSize),
+                        .inner_size = options.size < kPaperStampSize ? options.size : 0};
+  if (data.index().size < input.size) {
     return Invalid("the stamps are ", data.index().size, " pixels wide but the forest needs ",
-                   kSide);
+                   input.size);
   }
-  auto learner = std::make_unique<ForestLearner>(options);
+  auto learner = std::make_unique<ForestLearner>(options, input);
   RB_RETURN_IF_ERROR(learner->Load(data));
   return learner;
 }

@@ -7,7 +7,7 @@
 
 namespace rbserve {
 
-// The quick-build paper's forest, on equation 1 over the difference's central 21×21 pixels.
+// The quick-build paper's forest, on equation 1 over the difference's central pixels.
 // Reads the dataset once, and keeps one byte a feature.
 absl::StatusOr<std::unique_ptr<Learner>> MakeForestLearner(const Dataset& data,
                                                            const RecipeOptions& options);

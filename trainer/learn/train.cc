@@ -6,16 +6,16 @@
 #include "absl/time/clock.h"
 #include "common/base/bytes.h"
 #include "common/base/checksum.h"
-#include "common/base/parallel.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/program.h"
 #include "common/model/kinds.h"
-#include "common/model/score.h"
 #include "common/registry/manifest.h"
 #include "trainer/learn/forest_learner.h"
 #include "trainer/learn/metrics.h"
+#include "trainer/learn/score_rows.h"
 #include "trainer/learn/split.h"
+#include "trainer/learn/training_record.h"
 
 namespace rbserve {
 namespace {
@@ -27,21 +27,12 @@ struct Recipe {
 
 constexpr std::array kRecipes = {Recipe{"forest", MakeForestLearner}};
 
-// From the stored form and the raw stamps, just as the server would.
-absl::StatusOr<ScoresByClass> ScoreRows(const Learner& learner, const ModelFiles& files,
+// From the stored form, just as the server would.
+absl::StatusOr<ScoresByClass> ScoreHeldOut(const Learner& learner, const ModelFiles& files,
                                         const Dataset& data, const RowList& rows, int threads) {
   const Learner::Description description = learner.Describe();
   RB_ASSIGN_OR_RETURN(const auto model, DecodeModel(description.kind, description.input, files));
-  std::vector<float> scores(rows.size());
-  ParallelFor((rows.size() + kScoringChunk - 1) / kScoringChunk, threads, [&](size_t chunk) {
-    size_t at = chunk * kScoringChunk;
-    const auto fetch = [&, first = at](size_t i) { return data.Read(rows[first + i]); };
-    // A row that gets no score is never called real.
-    for (const auto& result :
-         ScoreCandidates(*model, std::min(kScoringChunk, rows.size() - at), fetch)) {
-      scores[at++] = result.ok() ? result->score : 0;
-    }
-  });
+  RB_ASSIGN_OR_RETURN(const std::vector<float> scores, ScoreRows(*model, data, rows, threads));
   ScoresByClass by_class;
   for (size_t i = 0; i < rows.size(); ++i) by_class.Add(data.index().rows[rows[i]].real, scores[i]);
   return by_class;
@@ -62,9 +53,9 @@ absl::StatusOr<Measurements> MeasureHoldOut(const Learner& learner, const ModelF
                                             const Dataset& data, const Split& split, int threads) {
   Trial trial;
   RB_ASSIGN_OR_RETURN(trial.validation,
-                      ScoreRows(learner, files, data, split.HeldOut(split.folds[0]), threads));
+                      ScoreHeldOut(learner, files, data, split.HeldOut(split.folds[0]), threads));
   RB_ASSIGN_OR_RETURN(trial.test,
-                      ScoreRows(learner, files, data, split.HeldOut(split.folds[1]), threads));
+                      ScoreHeldOut(learner, files, data, split.HeldOut(split.folds[1]), threads));
   return Measurements{trial.validation, {trial}};
 }
 
@@ -77,7 +68,7 @@ absl::StatusOr<Measurements> CrossValidate(const Learner& learner, const Dataset
     RB_ASSIGN_OR_RETURN(const ModelFiles files,
                         learner.Fit(split.TrainingRows({fold}), Learner::Purpose::kFold));
     RB_ASSIGN_OR_RETURN(const ScoresByClass scores,
-                        ScoreRows(learner, files, data, split.HeldOut(fold), threads));
+                        ScoreHeldOut(learner, files, data, split.HeldOut(fold), threads));
     measured.validation.Add(scores);
     const size_t own = split.group_parts > 0 ? fold.group_part : fold.region_part;
     for (size_t i = 0; i < measured.trials.size(); ++i) {
@@ -171,6 +162,7 @@ absl::StatusOr<Draft> Train(const Dataset& data, const TrainOptions& options) {
                                      : CrossValidate(*learner, data, split, threads));
   RB_RETURN_IF_ERROR(RecordFigures(measured, options.fpr, draft.manifest));
   RecordSplit(split, rows.size(), draft);
+  RB_ASSIGN_OR_RETURN(draft.files[kTrainingRecordFile], MakeTrainingRecord(data));
   return draft;
 }
 

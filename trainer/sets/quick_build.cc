@@ -1,192 +1,94 @@
 #include "trainer/sets/quick_build.h"
 
 #include <algorithm>
-#include <set>
 
-#include "absl/strings/str_format.h"
-#include "common/base/parallel.h"
-#include "common/base/random.h"
-#include "common/base/statistics.h"
 #include "common/base/status.h"
-#include "common/cli/console.h"
-#include "common/formats/fits_images.h"
+#include "common/frames/assumptions.h"
+#include "common/frames/frame_loop.h"
 #include "common/sky/quality.h"
-#include "trainer/sets/set_writer.h"
 
 namespace rbserve {
 namespace {
 
-// What is remembered of a frame between the two passes.
-struct FrameSummary {
-  std::string name;
-  Plane role;
-  absl::Status status;
-  Calibration calibration;
-  std::optional<double> estimated_saturation;
-  StarPattern pattern;
-  CutCounts cuts;
-  std::vector<Source> sources;
-  size_t first_row = 0;
-};
-
-absl::StatusOr<std::vector<FrameSummary>> ListFrames(const QuickBuildOptions& options) {
-  const auto identity = [](const std::string& name) {
-    std::error_code ignored;
-    return fs::weakly_canonical(fs::absolute(name, ignored), ignored);
-  };
-  const auto check = [&](const std::string& name) {
-    if (identity(FitsName::Parse(name).path) != identity(options.out)) return absl::OkStatus();
-    return Invalid(name, ": this is both an input and --out");
-  };
-  if (!options.frames.mask.empty()) RB_RETURN_IF_ERROR(check(options.frames.mask));
-  std::vector<FrameSummary> frames;
-  for (const Plane role : {Plane::kScience, Plane::kDifference}) {
-    std::set<fs::path> seen;
-    for (const std::string& name : role == Plane::kScience ? options.science : options.difference) {
-      RB_RETURN_IF_ERROR(check(name));
-      // Overlapping wildcards would put the same stamps on both sides of a split.
-      if (seen.insert(identity(name)).second) frames.push_back({name, role});
-    }
+// A science frame, a difference, or both.
+absl::StatusOr<SubtractedFrame> Load(FrameFiles files, Subtractor& subtractor,
+                                     const FrameOptions& options) {
+  SubtractedFrame frame;
+  if (files.science.empty()) {
+    RB_ASSIGN_OR_RETURN(frame.difference, ReadAndDetect(files, Plane::kDifference, options));
+    RB_RETURN_IF_ERROR(About(files.difference, CheckDifference(frame.difference.found)));
+    return frame;
   }
-  return frames;
+  if (!files.difference.empty()) files.reference.clear();
+  if (files.difference.empty() && files.reference.empty()) {
+    RB_ASSIGN_OR_RETURN(frame.science, ReadAndDetect(files, Plane::kScience, options));
+  } else {
+    RB_ASSIGN_OR_RETURN(frame, subtractor.Subtract(files));
+  }
+  RB_RETURN_IF_ERROR(CheckFitToTrainOn(files, frame.science.found));
+  return frame;
 }
 
-absl::Status Summarise(const FrameReader& reader, const QuickBuildOptions& options,
-                       FrameSummary& summary) {
-  RB_ASSIGN_OR_RETURN(const DetectedFrame detected, reader.Detect(summary.name, summary.role));
-  const Detections& found = detected.found;
-  const bool science = summary.role == Plane::kScience;
-  RB_RETURN_IF_ERROR(About(summary.name, science ? CheckScience(found, /*needed=*/5, /*snr=*/10)
-                                                 : CheckDifference(found)));
-  summary.calibration = detected.frame.calibration;
-  if (science && !summary.calibration.saturation) summary.estimated_saturation = found.saturation;
-  summary.pattern = MakeStarPattern(found.sources);
-  summary.sources =
-      science ? SelectStars(found, summary.calibration, options.brightest_magnitude, summary.cuts)
-              : found.sources;
-  summary.sources.shrink_to_fit();
-  return absl::OkStatus();
-}
-
-void SayAssumptions(const std::vector<FrameSummary>& frames) {
-  size_t no_gain = 0;
-  size_t no_zero_point = 0;
-  size_t unsaturated = 0;
-  std::vector<float> estimates;
-  for (const FrameSummary& frame : frames) {
-    if (frame.role != Plane::kScience) continue;
-    no_gain += !frame.calibration.gain;
-    no_zero_point += !frame.calibration.zero_point;
-    unsaturated += !frame.calibration.saturation && !frame.estimated_saturation;
-    if (frame.estimated_saturation) estimates.push_back(*frame.estimated_saturation);
+void AddRows(const Frame& frame, const std::vector<Source>& sources, Plane role, int size,
+             FrameRows& rows) {
+  const bool real = role == Plane::kScience;
+  for (const Source& source : sources) {
+    rows.Add(MeasuredRow(real, source, frame.calibration, std::string(PlaneName(role))),
+             real ? source.fwhm : kMissing, [&] {
+               // One plane: a triplet would give the label away.
+               Candidate stamps;
+               stamps[Plane::kDifference] = Crop(frame.image, source.position, size);
+               return stamps;
+             });
   }
-  const auto say = [](size_t count, std::string_view lack, std::string_view assumption) {
-    if (count == 0) return;
-    Say(absl::StrCat("no ", lack, " for ", count, " science frame", count > 1 ? "s: " : ": ",
-                     assumption));
-  };
-  say(no_gain, "--gain or GAIN", "S/N counts the sky's noise alone");
-  if (!estimates.empty()) {
-    say(estimates.size(), "--saturation or SATURATE",
-        absl::StrFormat("assumed about %.5g, from flat-topped stars", Median(estimates)));
-  }
-  say(unsaturated, "--saturation or SATURATE", "no star is flat-topped, so assumed none saturates");
-  say(no_zero_point, "--zero-point or MAGZP", "too bright means above 80% of saturation");
-}
-
-// Keeps `wanted` of one class's `available` sources, each as likely as any other.
-void Subsample(std::vector<FrameSummary>& frames, Plane role, size_t available, size_t wanted,
-               Random& random) {
-  for (FrameSummary& frame : frames) {
-    if (frame.role != role) continue;
-    std::vector<Source> kept;
-    for (const Source& source : frame.sources) {
-      if (Pick(random, available--) >= wanted) continue;
-      kept.push_back(source);
-      --wanted;
-    }
-    frame.sources = std::move(kept);
-  }
-}
-
-SetIndex MakeIndex(std::vector<FrameSummary>& frames, int stamp_size) {
-  // One plane: a triplet would give the label away.
-  SetIndex index{.planes = {Plane::kDifference}, .size = stamp_size};
-  for (FrameSummary& frame : frames) {
-    frame.first_row = index.rows.size();
-    for (const Source& source : frame.sources) {
-      index.rows.push_back({
-          .real = frame.role == Plane::kScience,
-          .group = static_cast<int>(index.groups.size()),
-          .position = source.position,
-          .snr = static_cast<float>(source.snr()),
-          .magnitude = static_cast<float>(frame.calibration.Magnitude(source.flux).value_or(NAN)),
-          .origin = std::string(PlaneName(frame.role)),
-      });
-    }
-    index.groups.push_back({frame.name, frame.pattern});
-  }
-  return index;
-}
-
-absl::Status WriteSet(const FrameReader& reader, std::vector<FrameSummary>& frames,
-                      const QuickBuildOptions& options) {
-  RB_ASSIGN_OR_RETURN(
-      const std::unique_ptr<SetWriter> writer,
-      SetWriter::Create(options.out, MakeIndex(frames, options.stamp_size), options.overwrite));
-  Progress progress("cutting stamps", frames.size());
-  RB_RETURN_IF_ERROR(ParallelTry(frames.size(), options.threads, [&](size_t i) -> absl::Status {
-    RB_ASSIGN_OR_RETURN(const Frame frame, reader.Read(frames[i].name, frames[i].role));
-    size_t row = frames[i].first_row;
-    for (const Source& source : frames[i].sources) {
-      Candidate stamps;
-      stamps[Plane::kDifference] = Crop(frame.image, source.position, options.stamp_size);
-      RB_RETURN_IF_ERROR(writer->Write(row++, stamps));
-    }
-    progress.Advance();
-    return absl::OkStatus();
-  }));
-  return writer->Commit();
 }
 
 }  // namespace
 
 absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
-  RB_ASSIGN_OR_RETURN(std::vector<FrameSummary> frames, ListFrames(options));
-  RB_RETURN_IF_ERROR(PrepareOutputFile(options.out, options.overwrite));
-  RB_ASSIGN_OR_RETURN(const FrameReader reader, FrameReader::Make(options.frames));
-  {
-    Progress progress("detecting", frames.size());
-    ParallelFor(frames.size(), options.threads, [&](size_t i) {
-      frames[i].status = Summarise(reader, options, frames[i]);
-      if (!frames[i].status.ok()) Say(absl::StrCat("left out ", frames[i].status.message()));
-      progress.Advance();
-    });
+  RB_ASSIGN_OR_RETURN(const std::vector<FrameFiles> frames,
+                      ListFrames(options.list, Needs::kAnything));
+  if (std::ranges::all_of(frames, [](auto& f) { return f.difference.empty() && f.reference.empty(); })) {
+    return Invalid("the bogus rows need differences; give --reference or --difference");
   }
+  RB_ASSIGN_OR_RETURN(const auto builder,
+                      SetBuilder::Create(options.set, InputNames(options.list, frames)));
+  Subtractor subtractor(options.frames, options.threads);
+  RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   QuickBuildReport report;
-  report.frames_left_out =
-      std::erase_if(frames, [](const auto& frame) { return !frame.status.ok(); });
-  SayAssumptions(frames);
-  for (const FrameSummary& frame : frames) {
-    QuickBuildReport::Class& own = frame.role == Plane::kScience ? report.real : report.bogus;
-    ++own.frames;
-    own.available += frame.sources.size();
-    report.cuts += frame.cuts;
-  }
-  report.per_class =
-      std::min({report.real.available, report.bogus.available, options.max_per_class});
-  if (report.per_class == 0) {
-    return Invalid("there is nothing to train on: ", report.real.frames,
-                   " usable science frames gave ", report.real.available, " stars, and ",
-                   report.bogus.frames, " usable differences gave ", report.bogus.available,
+  std::mutex mutex;
+  Assumptions assumptions;
+  const auto add_frame = [&](size_t i) -> absl::Status {
+    RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, Load(frames[i], subtractor, options.frames));
+    const auto& [science, found] = frame.science;
+    const bool has_science = !science.image.empty();
+    if (has_science) assumptions.Note(frame.science);
+    FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found, options.seed);
+    CutCounts cuts;
+    AddRows(science, SelectStars(found, science.calibration, options.brightest_magnitude, cuts),
+            Plane::kScience, options.set.stamp_size, rows);
+    AddRows(frame.difference.frame, frame.difference.found.sources, Plane::kDifference,
+            options.set.stamp_size, rows);
+    const std::scoped_lock lock(mutex);
+    report.cuts += cuts;
+    report.frames.real += has_science;
+    report.frames.bogus += !frame.difference.frame.image.empty();
+    return absl::OkStatus();
+  };
+  RB_ASSIGN_OR_RETURN(report.frames_left_out,
+                      ForEachFrame("detecting", frames.size(), options.threads, add_frame));
+  assumptions.Report("S/N counts the sky's noise alone", "too bright means above 80% of saturation");
+
+  report.available = builder->offered();
+  if (report.available.real == 0 || report.available.bogus == 0) {
+    return Invalid("there is nothing to train on: ", report.frames.real,
+                   " usable science frames gave ", report.available.real, " stars, and ",
+                   report.frames.bogus, " usable differences gave ", report.available.bogus,
                    " detections");
   }
-  Random random = MakeRandom(options.seed);
-  Subsample(frames, Plane::kScience, report.real.available, report.per_class, random);
-  Subsample(frames, Plane::kDifference, report.bogus.available, report.per_class, random);
-  std::erase_if(frames, [](const FrameSummary& frame) { return frame.sources.empty(); });
-  RB_RETURN_IF_ERROR(WriteSet(reader, frames, options));
+  RB_ASSIGN_OR_RETURN(const Tally written, builder->Commit(SetBuilder::Classes::kBalanced));
+  report.per_class = written.real;
   return report;
 }
 

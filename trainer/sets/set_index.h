@@ -15,6 +15,7 @@ inline constexpr int kSetFormatVersion = 1;
 struct SetGroup {
   std::string name;
   StarPattern pattern;  // Tells which groups show the same sky. May be empty.
+  std::string field;    // As the user named it. May be empty.
 };
 
 struct SetRow {

@@ -21,6 +21,12 @@ class TableReader {
 
   size_t rows() const { return rows_; }
 
+  bool Has(std::string name) const {
+    int column = 0;
+    int status = 0;
+    return fits_get_colnum(file_, CASEINSEN, name.data(), &column, &status) == 0;
+  }
+
   std::vector<double> Numbers(std::string name, size_t per_row = 1) {
     std::vector<double> values(rows_ * per_row);
     fits_read_col_dbl(file_, Column(std::move(name)), 1, 1, values.size(), kMissing, values.data(),
@@ -64,10 +70,13 @@ absl::StatusOr<std::vector<SetGroup>> ReadGroups(FitsFile& file) {
   const std::vector<std::string> names = table.Texts("NAME");
   const std::vector<double> x = table.Numbers("STAR_X", kPatternStars);
   const std::vector<double> y = table.Numbers("STAR_Y", kPatternStars);
+  const std::vector<std::string> fields =
+      table.Has("FIELD") ? table.Texts("FIELD") : std::vector<std::string>(table.rows());
   RB_RETURN_IF_ERROR(About("the GROUPS table", FitsStatus(status)));
   std::vector<SetGroup> groups(table.rows());
   for (size_t i = 0; i < groups.size(); ++i) {
     if (!absl::CUnescape(names[i], &groups[i].name)) groups[i].name = names[i];
+    if (!absl::CUnescape(fields[i], &groups[i].field)) groups[i].field = fields[i];
     for (size_t star = i * kPatternStars; star < (i + 1) * kPatternStars; ++star) {
       if (IsPlausible({x[star], y[star]})) groups[i].pattern.push_back({x[star], y[star]});
     }
@@ -108,7 +117,7 @@ absl::StatusOr<std::vector<SetRow>> ReadRows(FitsFile& file, size_t groups) {
 // Leaves `file` at the stamps.
 absl::StatusOr<SetIndex> ReadIndex(FitsFile& file) {
   const std::optional<double> version = file.Number("RBSETVER");
-  if (!version) return Invalid("this is not a training set; rb-trainer quick-build makes one");
+  if (!version) return Invalid("this is not a training set; rb-trainer inject, quick-build and import-set make them");
   if (*version != kSetFormatVersion) {
     return Invalid("its format version is ", *version, " but this release reads up to ",
                    kSetFormatVersion, "; upgrade rbserve");

@@ -83,9 +83,11 @@ void WriteGroups(FitsFile& file, const std::vector<SetGroup>& groups, int& statu
   // FITS text is ASCII.
   const auto names =
       Each<std::string>(groups, [](const SetGroup& group) { return absl::CHexEscape(group.name); });
+  const auto fields =
+      Each<std::string>(groups, [](const SetGroup& group) { return absl::CHexEscape(group.field); });
   const std::string stars = absl::StrCat(kPatternStars, "E");
   TableWriter table(file, "GROUPS", groups.size(),
-                    {{"NAME", TextForm(names)}, {"STAR_X", stars}, {"STAR_Y", stars}}, status);
+                    {{"NAME", TextForm(names)}, {"STAR_X", stars}, {"STAR_Y", stars}, {"FIELD", TextForm(fields)}}, status);
   table.Add(names);
   for (const auto axis : {&Position::x, &Position::y}) {
     std::vector<double> values(groups.size() * kPatternStars, kMissing);
@@ -94,6 +96,7 @@ void WriteGroups(FitsFile& file, const std::vector<SetGroup>& groups, int& statu
     }
     table.Add(values);
   }
+  table.Add(fields);
 }
 
 }  // namespace
@@ -119,17 +122,13 @@ absl::StatusOr<std::unique_ptr<SetWriter>> SetWriter::Create(const fs::path& pat
   return writer;
 }
 
-absl::Status SetWriter::Write(size_t row, const Candidate& stamps) {
-  std::vector<float> pixels;
-  for (const Plane plane : index_.planes) {
-    pixels.insert(pixels.end(), stamps[plane].pixels().begin(), stamps[plane].pixels().end());
-  }
+absl::Status SetWriter::Append(absl::Span<float> pixels) {
   if (pixels.size() != index_.planes.size() * index_.size * index_.size) {
     return absl::InternalError("a stamp does not have the set's planes and size");
   }
-  const std::scoped_lock lock(mutex_);
+  
   int status = 0;
-  fits_write_img_flt(file_->handle(), 0, 1 + row * pixels.size(), pixels.size(), pixels.data(),
+  fits_write_img_flt(file_->handle(), 0, 1 + written_ * pixels.size(), pixels.size(), pixels.data(),
                      &status);
   ++written_;
   return About(path_.string(), FitsStatus(status));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
+
 
 #include "common/base/files.h"
 #include "common/formats/fits_file.h"
@@ -15,10 +15,8 @@ class SetWriter {
   static absl::StatusOr<std::unique_ptr<SetWriter>> Create(const fs::path& path, SetIndex index,
                                                            bool overwrite);
 
-  const SetIndex& index() const { return index_; }
-
-  // Rows may come in any order, and from many threads.
-  absl::Status Write(size_t row, const Candidate& stamps);
+  // The next row's planes. cfitsio swaps their bytes in place.
+  absl::Status Append(absl::Span<float> pixels);
 
   absl::Status Commit();
 
@@ -29,7 +27,7 @@ class SetWriter {
   SetIndex index_;
   bool overwrite_;
   Staging staging_;
-  std::mutex mutex_;
+  
   std::optional<FitsFile> file_;
   size_t written_ = 0;
 };

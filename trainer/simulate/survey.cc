@@ -1,6 +1,7 @@
 #include "trainer/simulate/survey.h"
 
 #include <algorithm>
+#include <format>
 #include <numbers>
 
 namespace rbserve {
@@ -12,14 +13,27 @@ constexpr double kZeroPoint = 27;
 constexpr double kDither = 12;
 constexpr double kReferenceExposures = 8;
 
-double LogUniform(Random& random, double low, double high) {
-  return low * std::pow(high / low, Uniform(random, 0, 1));
-}
-
 double AnyAngle(Random& random) { return Uniform(random, 0, std::numbers::pi); }
 
 Position Anywhere(Random& random, double size, double margin) {
   return {Uniform(random, 1 + margin, size - margin), Uniform(random, 1 + margin, size - margin)};
+}
+
+// One arcsecond a pixel, with north up.
+std::string WcsHeader(int size, Position pointing) {
+  std::string cards;
+  const auto add = [&](std::string_view key, const auto& value) {
+    cards += std::format("{:8}= {:<70}", key, value);
+  };
+  add("CTYPE1", "'RA---TAN'");
+  add("CTYPE2", "'DEC--TAN'");
+  add("CRVAL1", "150.0");
+  add("CRVAL2", "-30.0");
+  add("CRPIX1", (size + 1) / 2.0 + pointing.x);
+  add("CRPIX2", (size + 1) / 2.0 + pointing.y);
+  add("CDELT1", -1 / 3600.0);
+  add("CDELT2", 1 / 3600.0);
+  return cards;
 }
 
 void Saturate(Image& image) {
@@ -48,6 +62,16 @@ void Survey::Draw(const Object& object, Position offset, const Profile& psf, Ima
   Profile seen = object.shape.fwhm > 0 ? object.shape : psf;
   seen.fwhm = std::hypot(object.shape.fwhm, psf.fwhm);
   AddSource(image, {object.position.x + offset.x, object.position.y + offset.y}, object.flux, seen);
+}
+
+Frame Survey::Reference() const {
+  Random random = MakeRandom(options_.seed, UINT64_MAX);
+  Image image(options_.size, options_.size, 500);
+  for (const Object& object : objects_) Draw(object, {}, {.fwhm = 2.8}, image);
+  AddNoise(image, kGain, kReferenceExposures, random);
+  Saturate(image);
+  return {std::move(image), {kGain * kReferenceExposures, kSaturation, kZeroPoint}, 59000.25,
+          WcsHeader(options_.size, {})};
 }
 
 Visit Survey::Observe(int number) const {
@@ -95,8 +119,8 @@ Visit Survey::Observe(int number) const {
     difference.pixels()[i] -= reference.pixels()[i];
   }
   const double mjd = 60000.25 + number;
-  visit.science = {std::move(science), {kGain, kSaturation, kZeroPoint}, mjd};
-  visit.difference = {std::move(difference), {.gain = kGain, .zero_point = kZeroPoint}, mjd};
+  visit.science = {std::move(science), {kGain, kSaturation, kZeroPoint}, mjd, WcsHeader(size, pointing)};
+  visit.difference = {std::move(difference), {.gain = kGain, .zero_point = kZeroPoint}, mjd, visit.science.header};
   return visit;
 }
 

@@ -34,6 +34,9 @@ class Survey {
  public:
   explicit Survey(const SurveyOptions& options);
 
+  // A deep frame of the field with nothing new in it.
+  Frame Reference() const;
+
   // The same number always gives the same visit.
   Visit Observe(int number) const;
 

@@ -50,11 +50,15 @@ class ForestModel : public Model {
 
 ModelFiles EncodeForestModel(const Forest& forest) { return {{kFileName, EncodeForest(forest)}}; }
 
-absl::StatusOr<std::unique_ptr<Model>> DecodeForestModel(const InputSpec& input,
-                                                         const ModelFiles& files) {
+absl::StatusOr<Forest> ForestInFiles(const ModelFiles& files) {
   const auto file = files.find(kFileName);
   if (file == files.end()) return Invalid("a forest needs ", kFileName);
-  RB_ASSIGN_OR_RETURN(const Forest forest, DecodeForest(file->second));
+  return DecodeForest(file->second);
+}
+
+absl::StatusOr<std::unique_ptr<Model>> DecodeForestModel(const InputSpec& input,
+                                                         const ModelFiles& files) {
+  RB_ASSIGN_OR_RETURN(const Forest forest, ForestInFiles(files));
   if (static_cast<size_t>(forest.features) != input.RowSize()) {
     return Invalid("the forest has ", forest.features, " features but its input has ",
                    input.RowSize(), " pixels");

@@ -9,6 +9,8 @@ inline constexpr std::string_view kForestKind = "forest";
 
 ModelFiles EncodeForestModel(const Forest& forest);
 
+absl::StatusOr<Forest> ForestInFiles(const ModelFiles& files);
+
 // The model gives each block of rows to whichever engine is the cheaper for it.
 absl::StatusOr<std::unique_ptr<Model>> DecodeForestModel(const InputSpec& input,
                                                          const ModelFiles& files);

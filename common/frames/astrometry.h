@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "common/formats/wcs.h"
+#include "common/frames/subtractor.h"
+
+namespace rbserve {
+
+// Where a subtracted frame's pixels are on the sky. For one thread.
+class Astrometry {
+ public:
+  // From the first header that has a WCS: the difference's, whose pixels these are, the science
+  // frame's, and then the reference's through the alignment. NOT_FOUND where none has.
+  static absl::StatusOr<Astrometry> Of(const SubtractedFrame& frame);
+
+  std::optional<SkyPosition> ToSky(Position at) { return wcs_.ToSky(to_wcs_(at)); }
+  std::optional<double> ArcsecondsPerPixel(Position at);
+
+ private:
+  Astrometry(Wcs wcs, const Transform& to_wcs) : wcs_(std::move(wcs)), to_wcs_(to_wcs) {}
+
+  Wcs wcs_;
+  Transform to_wcs_;
+};
+
+}  // namespace rbserve

@@ -1,0 +1,102 @@
+#include "common/frames/subtractor.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+#include "common/sky/quality.h"
+
+namespace rbserve {
+namespace {
+
+Exposure AsExposure(const DetectedFrame& detected) {
+  return {detected.frame.image, detected.found, detected.frame.calibration.gain};
+}
+
+}  // namespace
+
+Candidate SubtractedFrame::Stamps(Position at, int size) const {
+  Candidate stamps;
+  stamps[Plane::kScience] = Crop(science.frame.image, at, size);
+  if (!reference.empty()) stamps[Plane::kReference] = Crop(reference, at, size);
+  stamps[Plane::kDifference] = Crop(difference.frame.image, at, size);
+  return stamps;
+}
+
+struct Subtractor::Reference {
+  explicit Reference(std::pair<std::string, std::string> files) : names(std::move(files)) {}
+
+  std::pair<std::string, std::string> names;
+  std::once_flag once;
+  absl::StatusOr<DetectedFrame> detected;
+};
+
+absl::StatusOr<std::shared_ptr<const DetectedFrame>> Subtractor::ReadReference(
+    const FrameFiles& files) {
+  const std::pair names(files.reference, files.reference_mask);
+  std::shared_ptr<Reference> entry;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto known = std::ranges::find(recent_, names, &Reference::names);
+    entry = known != recent_.end() ? *known : recent_.emplace_back(std::make_shared<Reference>(names));
+    if (recent_.size() > capacity_) recent_.pop_front();
+  }
+  std::call_once(entry->once,
+                 [&] { entry->detected = ReadAndDetect(files, Plane::kReference, options_); });
+  RB_RETURN_IF_ERROR(entry->detected.status());
+  return std::shared_ptr<const DetectedFrame>(entry, &*entry->detected);
+}
+
+absl::Status Subtractor::CheckSharedFiles(const std::vector<FrameFiles>& frames) {
+  const auto shared = [&](std::string FrameFiles::* file) {
+    const std::string& name = frames[0].*file;
+    return frames.size() > 1 && !name.empty() &&
+           std::ranges::count(frames, name, file) == std::ssize(frames);
+  };
+  if (shared(&FrameFiles::mask)) RB_RETURN_IF_ERROR(ReadMask(frames[0].mask).status());
+  return shared(&FrameFiles::reference) ? ReadReference(frames[0]).status() : absl::OkStatus();
+}
+
+absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFrame& reference,
+                                      SubtractedFrame& out) const {
+  const Frame& science = out.science.frame;
+  RB_ASSIGN_OR_RETURN(out.alignment, Align(out.science.found, reference.found));
+  out.reference_header = reference.frame.header;
+  out.reference = AlignedReference(AsExposure(reference), out.alignment->to_reference,
+                                   science.image.width(), science.image.height());
+  if (!files.difference.empty()) return absl::OkStatus();
+
+  RB_ASSIGN_OR_RETURN(out.subtraction, Subtraction::Fit(AsExposure(out.science),
+                                                        AsExposure(reference), *out.alignment));
+  Frame difference{out.subtraction->Difference(science.image), science.calibration, science.mjd,
+                   science.header};
+  difference.calibration.saturation.reset();
+  RB_ASSIGN_OR_RETURN(out.difference, DetectIn(std::move(difference), Plane::kDifference, options_));
+  RB_RETURN_IF_ERROR(CheckSubtraction(out.science.found, out.difference.found));
+  return CheckResiduals(out.science.found, out.difference.found);
+}
+
+absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
+  SubtractedFrame out;
+  RB_ASSIGN_OR_RETURN(out.science, ReadAndDetect(files, Plane::kScience, options_));
+  const Image& science = out.science.frame.image;
+  if (!files.difference.empty()) {
+    RB_ASSIGN_OR_RETURN(out.difference, ReadAndDetect(files, Plane::kDifference, options_));
+    if (!science.SameSize(out.difference.frame.image)) {
+      return Invalid(files.difference, ": the difference is ", SizeText(out.difference.frame.image),
+                     " but the science frame is ", SizeText(science));
+    }
+  }
+  // One faint star is enough here: in a small field it may be the transient itself.
+  RB_RETURN_IF_ERROR(About(files.science, CheckScience(out.science.found, /*needed=*/1, /*snr=*/3)));
+  if (!files.difference.empty()) {
+    RB_RETURN_IF_ERROR(
+        About(files.difference, CheckSubtraction(out.science.found, out.difference.found)));
+  }
+  if (files.reference.empty()) return out;
+  RB_ASSIGN_OR_RETURN(const auto reference, About(files.science, ReadReference(files)));
+  RB_RETURN_IF_ERROR(About(absl::StrCat(files.science, " against ", files.reference),
+                           UseReference(files, *reference, out)));
+  return out;
+}
+
+}  // namespace rbserve

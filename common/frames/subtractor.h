@@ -1,0 +1,53 @@
+// From a frame's files to its three planes and its candidates.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "common/frames/frame_reader.h"
+#include "common/sky/subtract.h"
+
+namespace rbserve {
+
+struct SubtractedFrame {
+  // Those planes that there are.
+  Candidate Stamps(Position at, int size) const;
+
+  DetectedFrame science;
+  DetectedFrame difference;
+  // These need a reference.
+  Image reference;  // On the science frame's pixels.
+  std::string reference_header;
+  std::optional<Alignment> alignment;
+  std::optional<Subtraction> subtraction;  // Absent where the difference came as a file.
+};
+
+// Reads a reference once for all the frames that come near each other with it.
+// Safe to call from many threads.
+class Subtractor {
+ public:
+  // `threads` is how many will call at once.
+  Subtractor(const FrameOptions& options, int threads) : options_(options), capacity_(threads) {}
+
+  // Takes the difference from `files` if they have one. Fails, with the file and the cause, for
+  // clouds, a failed alignment or a failed subtraction.
+  absl::StatusOr<SubtractedFrame> Subtract(const FrameFiles& files);
+
+  // Fails at once where every frame needs one file that is no use.
+  absl::Status CheckSharedFiles(const std::vector<FrameFiles>& frames);
+
+ private:
+  struct Reference;
+  absl::StatusOr<std::shared_ptr<const DetectedFrame>> ReadReference(const FrameFiles& files);
+  absl::Status UseReference(const FrameFiles& files, const DetectedFrame& reference,
+                            SubtractedFrame& out) const;
+
+  FrameOptions options_;
+  size_t capacity_;
+  std::mutex mutex_;
+  std::deque<std::shared_ptr<Reference>> recent_;
+};
+
+}  // namespace rbserve

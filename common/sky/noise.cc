@@ -1,0 +1,30 @@
+#include "common/sky/noise.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "common/base/statistics.h"
+#include "common/sky/detect.h"
+
+namespace rbserve {
+
+double PixelNoise(const Image& signal) {
+  std::vector<float> steps;
+  for (int y = 0; y < signal.height(); y += 1 + signal.height() / 256) {
+    for (int x = 2; x < signal.width(); ++x) {
+      const float step = signal(x, y) - signal(x - 2, y);
+      if (!std::isnan(step)) steps.push_back(step);
+    }
+  }
+  // Noise that was smoothed on purpose, or that is under one count, shows little at this distance.
+  return steps.empty() ? 1 : std::max(RobustSigma(steps, 0) / std::sqrt(2), 0.1);
+}
+
+Noise MeasureNoise(const Image& image, const Detections& found, std::optional<double> gain) {
+  Noise noise{.sky = Median(PresentPixels(image)), .sigma = PixelNoise(found.signal) * found.rms};
+  const double electrons = noise.sky > 3 * noise.sigma ? noise.sky / noise.sigma : 30;
+  noise.gain = gain.value_or(electrons / noise.sigma);
+  return noise;
+}
+
+}  // namespace rbserve

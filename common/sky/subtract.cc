@@ -1,0 +1,153 @@
+#include "common/sky/subtract.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "common/base/statistics.h"
+#include "common/base/status.h"
+#include "common/sky/background.h"
+#include "common/sky/convolve.h"
+#include "common/sky/decorrelate.h"
+#include "common/sky/kernel_stars.h"
+#include "common/sky/resample.h"
+
+namespace rbserve {
+namespace {
+
+// A near tie goes to convolving the reference, which leaves cosmic rays sharp.
+constexpr double kClearlySharper = 0.95;
+
+// A bad pixel spoils those that the kernel spreads it to.
+MaskedImage Blur(const MaskedImage& image, int radius,
+                 absl::FunctionRef<Image(Position)> kernel_at) {
+  MaskedImage blurred{Convolve(image.pixels, radius, kernel_at),
+                      Convolve(image.badness, radius, [&](Position at) {
+                        Image kernel = kernel_at(at);
+                        for (float& weight : kernel.pixels()) weight = std::abs(weight);
+                        return Normalised(std::move(kernel));
+                      })};
+  std::ranges::transform(blurred.badness.pixels(), image.badness.pixels(),
+                         blurred.badness.pixels().begin(),
+                         [](float spread, float own) { return std::max(spread, own); });
+  return blurred;
+}
+
+Image Whiten(const Image& difference, const Image& kernel) {
+  Image filled = difference;
+  std::ranges::replace_if(filled.pixels(), [](float pixel) { return std::isnan(pixel); }, 0);
+  Image white = Convolve(filled, kernel.width() / 2, [&](Position) { return kernel; });
+  std::ranges::transform(difference.pixels(), white.pixels(), white.pixels().begin(),
+                         [](float before, float after) { return std::isnan(before) ? before : after; });
+  return white;
+}
+
+// Masking a saturated source that the reference cannot account for would hide a bright transient.
+// Its clipped pixels are a lower limit, and stay.
+void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference) {
+  std::vector<float>& badness = science.badness.pixels();
+  if (std::ranges::count(badness, kClipped) == 0) return;
+  cv::Mat_<int> labels;
+  const int count = cv::connectedComponents(
+      cv::Mat(science.badness.height(), science.badness.width(), CV_32F, badness.data()) == kClipped,
+      labels);
+  std::vector<float> now(count);
+  std::vector<float> before(count);
+  for (size_t i = 0; i < badness.size(); ++i) {
+    if (badness[i] != kClipped) continue;
+    const int label = labels[0][i];
+    now[label] = std::max(now[label], science.pixels.pixels()[i]);
+    before[label] = std::max(before[label], reference.pixels.pixels()[i]);
+  }
+  for (size_t i = 0; i < badness.size(); ++i) {
+    if (badness[i] == kClipped && before[labels[0][i]] < 0.5 * now[labels[0][i]]) badness[i] = 0;
+  }
+}
+
+}  // namespace
+
+Image AlignedReference(const Exposure& reference, const Transform& to_reference, int width,
+                       int height) {
+  const Noise noise = MeasureNoise(reference.image, reference.found, reference.gain);
+  const Image filled = MakeMasked(reference.image, noise, {}, 0).pixels;
+  Image aligned(width, height, kMissing);
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
+      const Position at = to_reference({x + 1.0, y + 1.0});
+      if (!reference.image.Covers(at)) continue;
+      aligned(x, y) = Interpolate(filled, at) * noise.sigma + noise.sky;
+    }
+  }
+  return aligned;
+}
+
+absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Exposure& reference,
+                                             const Alignment& alignment) {
+  const int width = science.image.width();
+  const int height = science.image.height();
+  Subtraction self;
+  self.noise_ = MeasureNoise(science.image, science.found, science.gain);
+  self.saturation_ = science.found.saturation;
+  const Noise noise = MeasureNoise(reference.image, reference.found, reference.gain);
+  const Seeing seeing = CompareSeeing(alignment);
+  const int radius =
+      std::clamp<int>(std::ceil(2.5 * std::max(seeing.science, seeing.reference)), 7, 40);
+
+  // With a margin, the kernel finds the reference's own pixels beyond the science frame's edge.
+  const MaskedImage ours = MakeMasked(science.image, self.noise_, self.saturation_, radius);
+  MaskedImage theirs = Resample(MakeMasked(reference.image, noise, reference.found.saturation, 0),
+                                alignment.to_reference, width, height, radius);
+  std::vector<Position> stars = ChooseKernelStars(alignment, width, height);
+  for (Position& star : stars) star = {star.x + radius, star.y + radius};
+  self.convolves_science_ = seeing.science < kClearlySharper * seeing.reference;
+  RB_ASSIGN_OR_RETURN(
+      self.fit_,
+      FitKernel(self.convolves_science_
+                    ? KernelProblem{ours, theirs, seeing.science, seeing.reference, radius, noise.gain * noise.sigma, stars}
+                    : KernelProblem{theirs, ours, seeing.reference, seeing.science, radius, self.noise_.gain * self.noise_.sigma, stars}));
+  const MatchingKernel& kernel = self.fit_.kernel;
+  const Image central = kernel.At(kernel.box.centre());
+  if (!(Sum(central) > 0)) {
+    return Invalid("the subtraction failed: no kernel turns one frame's stars into the other's");
+  }
+  if (self.fit_.chi2 < 0.01) {
+    return Invalid("there is nothing to subtract: the frame and the reference are one exposure");
+  }
+  const double scale = self.convolves_science_ ? 1 / Sum(central) : Sum(central);
+  self.flux_ratio_ =
+      scale * self.noise_.sigma / noise.sigma / std::pow(alignment.to_reference.Scale(), 2);
+
+  if (!self.convolves_science_) {
+    self.matched_ = Blur(theirs, kernel.radius, [&](Position at) { return kernel.At(at); });
+    return self;
+  }
+  // The kernel's sum moves to the reference, so that the science frame keeps its flux.
+  theirs.pixels = Convolve(theirs.pixels, 0,
+                           [&](Position at) { return Image(1, 1, 1 / Sum(kernel.At(at))); });
+  self.matched_ = std::move(theirs);
+  self.whitening_ = DecorrelationKernel(Normalised(central), scale);
+  return self;
+}
+
+Image Subtraction::Difference(const Image& science) const {
+  const MatchingKernel& kernel = fit_.kernel;
+  const int margin = kernel.radius;
+  MaskedImage ours = MakeMasked(science, noise_, saturation_, margin);
+  KeepNewSaturatedSources(ours, matched_);
+  if (convolves_science_) {
+    ours = Blur(ours, kernel.radius, [&](Position at) { return Normalised(kernel.At(at)); });
+  }
+  Image difference(science.width(), science.height(), kMissing);
+  for (int y = margin; y < science.height() + margin; ++y) {
+    for (int x = margin; x < science.width() + margin; ++x) {
+      if (MaskedImage::IsSpoilt(ours.badness(x, y) + matched_.badness(x, y))) continue;
+      difference(x - margin, y - margin) = (ours.pixels(x, y) - matched_.pixels(x, y)) * noise_.sigma;
+    }
+  }
+  // Only a blank difference has no background, and detection names that.
+  if (const absl::StatusOr<Background> background = EstimateBackground(difference); background.ok()) {
+    std::ranges::transform(difference.pixels(), background->level.pixels(),
+                           difference.pixels().begin(), std::minus());
+  }
+  return convolves_science_ ? Whiten(difference, whitening_) : difference;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "trainer/report/evaluation.h"
+
+namespace rbserve {
+
+// The quick-build paper's figures and a gallery of mistakes, as one HTML page.
+absl::StatusOr<std::string> ReportPage(const Dataset& data,
+                                       const std::vector<Evaluation>& evaluations);
+
+}  // namespace rbserve

@@ -1,0 +1,111 @@
+#include "trainer/sets/inject.h"
+
+#include "common/base/status.h"
+#include "common/frames/assumptions.h"
+#include "common/frames/frame_loop.h"
+
+namespace rbserve {
+namespace {
+
+constexpr size_t kPixelsPerInjection = 2000;
+constexpr std::array kOrigins = {"injection", "injection on star", "injection on galaxy"};
+
+Candidate Reflected(Candidate stamps) {
+  for (Image& stamp : stamps.stamps) stamp = Orient(stamp, kDiagonalReflection);
+  return stamps;
+}
+
+void AddRealRows(const SubtractedFrame& frame, const InjectedFrame& injected,
+                 const InjectOptions& options, FrameRows& rows) {
+  const int size = options.set.stamp_size;
+  for (const Injection& injection : injected.injections) {
+    if (!injection.recovered) continue;
+    // Centred where it was detected, as every stamp is that the model will score.
+    const Position at = injection.recovered->position;
+    const auto cut = [&] {
+      return Candidate{{Crop(injected.science, at, size), Crop(frame.reference, at, size),
+                        Crop(injected.difference, at, size)}};
+    };
+    const std::optional<double> magnitude = frame.science.frame.calibration.Magnitude(injection.flux);
+    SetRow row{.real = true,
+               .position = at,
+               .snr = static_cast<float>(injection.snr),
+               .magnitude = static_cast<float>(magnitude.value_or(NAN)),
+               .origin = kOrigins[static_cast<int>(injection.host)]};
+    rows.Add(row, frame.science.found.fwhm, cut);
+    if (!options.reflect) continue;
+    row.origin += ", reflected";
+    rows.Add(row, kMissing, [&] { return Reflected(cut()); });
+  }
+}
+
+// The frame is used again until it has had its share, because injections must stand apart.
+absl::StatusOr<std::vector<Injection>> AddRows(const SubtractedFrame& frame,
+                                               const InjectOptions& options, FrameRows& rows) {
+  RB_ASSIGN_OR_RETURN(const Injector injector,
+                      Injector::Make(frame, options.sources, options.set.stamp_size));
+  const size_t wanted = options.per_frame.value_or(
+      std::max<size_t>(frame.reference.pixels().size() / kPixelsPerInjection, 100));
+  std::vector<Injection> all;
+  while (all.size() < wanted) {
+    RB_ASSIGN_OR_RETURN(const InjectedFrame injected,
+                        injector.Inject(wanted - all.size(), options.frames, rows.random()));
+    if (injected.injections.empty()) break;
+    AddRealRows(frame, injected, options, rows);
+    all.insert(all.end(), injected.injections.begin(), injected.injections.end());
+  }
+  // From before the injections, so that no fragment of one is called bogus.
+  for (const Source& source : frame.difference.found.sources) {
+    rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, "difference"), kMissing,
+             [&] { return frame.Stamps(source.position, options.set.stamp_size); });
+  }
+  return all;
+}
+
+void Count(const Injection& injection, const Calibration& calibration, InjectReport& report) {
+  report.all.Count(injection);
+  report.by_host[injection.host].Count(injection);
+  if (const std::optional<double> magnitude = calibration.Magnitude(injection.flux)) {
+    report.by_magnitude[std::floor(*magnitude)].Count(injection);
+  } else {
+    report.by_snr[std::floor(std::log2(injection.snr / 5))].Count(injection);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
+  RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, ListFrames(options.list, Needs::kReference));
+  RB_ASSIGN_OR_RETURN(const auto builder,
+                      SetBuilder::Create(options.set, InputNames(options.list, frames)));
+  Subtractor subtractor(options.frames, options.threads);
+  RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
+
+  InjectReport report;
+  std::mutex mutex;
+  Assumptions assumptions;
+  const auto add_frame = [&](size_t i) -> absl::Status {
+    frames[i].difference.clear();  // One that was made elsewhere holds no injections.
+    RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(frames[i]));
+    RB_RETURN_IF_ERROR(CheckFitToTrainOn(frames[i], frame.science.found));
+    FrameRows rows(*builder, i, frames[i], frame.science.found, options.seed);
+    RB_ASSIGN_OR_RETURN(const std::vector<Injection> injections,
+                        About(frames[i].science, AddRows(frame, options, rows)));
+    assumptions.Note(frame.science);
+    const std::scoped_lock lock(mutex);
+    for (const Injection& one : injections) Count(one, frame.science.frame.calibration, report);
+    return absl::OkStatus();
+  };
+  RB_ASSIGN_OR_RETURN(report.frames_left_out,
+                      ForEachFrame("injecting", frames.size(), options.threads, add_frame));
+  report.frames = frames.size() - report.frames_left_out;
+  assumptions.Report("the injections' photon noise follows from the sky's", "");
+  if (report.all.recovered == 0) {
+    return Invalid("none of the ", report.all.injected,
+                   " injections was recovered; make them brighter with --snr or --magnitudes");
+  }
+  RB_ASSIGN_OR_RETURN(report.written, builder->Commit(SetBuilder::Classes::kAsTheyCame));
+  return report;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,42 @@
+// The quick-build paper's section 3.2: sources that were injected and recovered are real, and a
+// difference's other detections are bogus.
+#pragma once
+
+#include <map>
+
+#include "trainer/sets/frame_set.h"
+#include "trainer/sets/injector.h"
+
+namespace rbserve {
+
+struct InjectOptions : FrameSetOptions {
+  InjectorOptions sources;
+  std::optional<size_t> per_frame;  // By default, in proportion to the frame's area.
+  bool reflect = false;             // Adds each real row's reflection in its diagonal.
+};
+
+struct Recovery {
+  void Count(const Injection& injection) {
+    ++injected;
+    recovered += injection.recovered.has_value();
+  }
+
+  size_t injected = 0;
+  size_t recovered = 0;
+};
+
+struct InjectReport {
+  Recovery all;
+  std::map<Host, Recovery> by_host;
+  // By ⌊magnitude⌋ where the zero point is known, and else by ⌊log₂ (S/N / 5)⌋.
+  std::map<int, Recovery> by_magnitude;
+  std::map<int, Recovery> by_snr;
+  Tally written;
+  size_t frames = 0;
+  size_t frames_left_out = 0;
+};
+
+// A frame that is no use is named on standard error and left out.
+absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options);
+
+}  // namespace rbserve

@@ -1,0 +1,45 @@
+#include "trainer/sets/label_table.h"
+
+#include "common/base/status.h"
+#include "common/formats/csv_table.h"
+#include "re2/re2.h"
+
+namespace rbserve {
+namespace {
+
+absl::StatusOr<Label> ReadLabel(const CsvTable& table, size_t row) {
+  // NumPy writes 1 as 1.000000000000000000e+00.
+  static const RE2 kReal(R"((?i)real|true|1([.,]0*)?(e\+0+)?)");
+  static const RE2 kBogus(R"((?i)bogus|false|0([.,]0*)?(e\+0+)?)");
+  const std::string_view text = table.Text(row, "label");
+  Label label{RE2::FullMatch(text, kReal), std::string(table.Text(row, "group"))};
+  if (!label.real && !RE2::FullMatch(text, kBogus)) {
+    return table.Error(row, absl::StrCat("the label is \"", text,
+                                         "\", not 1 or 0, real or bogus, or true or false"));
+  }
+  RB_ASSIGN_OR_RETURN(const std::optional<double> snr, table.Number(row, "snr"));
+  RB_ASSIGN_OR_RETURN(const std::optional<double> magnitude, table.Number(row, "magnitude"));
+  label.snr = snr.value_or(NAN);
+  label.magnitude = magnitude.value_or(NAN);
+  return label;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps) {
+  RB_ASSIGN_OR_RETURN(
+      const CsvTable table,
+      CsvTable::Read(path, {{"label", "labels"}, {"group"}, {"snr", "sn"}, {"magnitude", "mag"}}));
+  if (!table.Has("label")) return table.Error("it has no column named label");
+  std::vector<Label> labels;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    RB_ASSIGN_OR_RETURN(labels.emplace_back(), ReadLabel(table, row));
+  }
+  if (labels.size() == stamps) return labels;
+  const std::string counts = absl::StrCat("there are ", labels.size(), " labels but ", stamps, " stamps");
+  if (labels.empty()) return table.Error(counts);
+  return table.Error(std::min(stamps, labels.size() - 1),
+                     absl::StrCat(labels.size() > stamps ? "no stamp is left: " : "it ends early: ", counts));
+}
+
+}  // namespace rbserve

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/image/image.h"
+
+namespace rbserve {
+
+struct Label {
+  bool real = false;
+  std::string group;  // Empty where the table has no such column.
+  float snr = kMissing;
+  float magnitude = kMissing;
+};
+
+// A row for each of `stamps`, in their order: label, and optionally group, snr and magnitude.
+absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps);
+
+}  // namespace rbserve
