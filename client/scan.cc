@@ -99,7 +99,8 @@ absl::StatusOr<Outcome> Run(Options options) {
     if (options.regions.empty()) return absl::OkStatus();
     return WriteFile(outputs[i], RegionFile(frames[i], scorer), options.overwrite);
   };
-  RB_ASSIGN_OR_RETURN(const size_t left_out, ForEachFrame("scanning", files.size(), options.threads, scan));
+  RB_ASSIGN_OR_RETURN(const size_t left_out,
+                      ForEachFrame("scanning", files.size(), options.threads, scan));
   assumptions.Report("S/N counts the sky's noise alone", "");
   RB_ASSIGN_OR_RETURN(const Outcome scoring, scorer.Finish());
 
@@ -109,7 +110,8 @@ absl::StatusOr<Outcome> Run(Options options) {
       files.size() == 1 ? files[0].science : absl::StrCat(files.size() - left_out, " frames");
   Say(absl::StrCat(subject, ": ", rows.size(), " detections"));
   if (!options.report.empty()) {
-    RB_RETURN_IF_ERROR(WriteFile(options.report, CandidatesPage(subject, rows, options.scan.pictured, scorer),
+    RB_RETURN_IF_ERROR(WriteFile(options.report,
+                                 CandidatesPage(subject, rows, options.scan.pictured, scorer),
                                  options.overwrite));
   }
   return std::max(scoring, OutcomeAfter(left_out));
@@ -123,7 +125,8 @@ Action Define(CLI::App& app) {
       ->type_name("FILE")
       ->excludes("--frames");
   app.add_flag("--negative", options->scan.negative, "Find sources that have faded too");
-  app.add_option("--regions", options->regions, "A DS9 region file to write, or a folder for several frames")
+  app.add_option("--regions", options->regions,
+                 "A DS9 region file to write, or a folder for several frames")
       ->type_name("FILE");
   app.add_option("--report", options->report, "A page of the best candidates' stamps to write")
       ->type_name("FILE.html");

@@ -14,8 +14,9 @@ namespace {
 constexpr int kPictureSize = 41;
 
 absl::StatusOr<std::vector<Source>> FindDips(const Frame& difference, const FrameOptions& options) {
-  RB_ASSIGN_OR_RETURN(DetectedFrame dips, DetectIn({Negated(difference.image), difference.calibration},
-                                                   Plane::kDifference, options));
+  RB_ASSIGN_OR_RETURN(
+      DetectedFrame dips,
+      DetectIn({Negated(difference.image), difference.calibration}, Plane::kDifference, options));
   return std::move(dips.found.sources);
 }
 
@@ -35,13 +36,14 @@ ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
                        .has_zero_point = calibration.zero_point.has_value(),
                        .has_mjd = mjd.has_value()};
   for (const Source& source : sources) {
-    scanned.rows.push_back({.position = source.position,
-                            .flux = scanned.rows.size() < first_dip ? source.flux : -source.flux,
-                            .snr = source.snr(),
-                            .sky = astrometry.ok() ? astrometry->ToSky(source.position) : std::nullopt,
-                            .magnitude = calibration.Magnitude(source.flux),
-                            .mjd = mjd,
-                            .field = files.field});
+    scanned.rows.push_back(
+        {.position = source.position,
+         .flux = scanned.rows.size() < first_dip ? source.flux : -source.flux,
+         .snr = source.snr(),
+         .sky = astrometry.ok() ? astrometry->ToSky(source.position) : std::nullopt,
+         .magnitude = calibration.Magnitude(source.flux),
+         .mjd = mjd,
+         .field = files.field});
   }
   return scanned;
 }
@@ -51,7 +53,8 @@ ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
 void FrameScanner::Score(const FrameFiles& files, const SubtractedFrame& frame,
                          std::vector<ScanRow>& rows, size_t first_dip) {
   const std::scoped_lock lock(mutex_);
-  scorer_.SetSink([next = rows.begin()](const v1::Result& result) mutable { next++->result = result; });
+  scorer_.SetSink(
+      [next = rows.begin()](const v1::Result& result) mutable { next++->result = result; });
   for (size_t i = 0; i < rows.size(); ++i) {
     Candidate candidate = frame.Stamps(rows[i].position, scorer_.size());
     candidate.difference_is_dip = i >= first_dip;

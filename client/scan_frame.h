@@ -44,7 +44,8 @@ struct ScanSettings {
 // Frames may be scanned on many threads, which take turns with the scorer.
 class FrameScanner {
  public:
-  FrameScanner(Scorer& scorer, const ScanSettings& settings) : scorer_(scorer), settings_(settings) {}
+  FrameScanner(Scorer& scorer, const ScanSettings& settings)
+      : scorer_(scorer), settings_(settings) {}
 
   absl::StatusOr<ScannedFrame> Scan(const FrameFiles& files, const SubtractedFrame& frame);
 

@@ -59,7 +59,6 @@ class Scorer {
  private:
   Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,
          std::vector<Plane> planes);
-  
 
   Connection connection_;
   v1::ModelInfo model_;

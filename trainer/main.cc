@@ -1,8 +1,10 @@
 #include "trainer/commands/commands.h"
 
 int main(int argc, char** argv) {
-  return rbserve::RunProgram("rb-trainer", "Builds training sets and real-bogus classifiers.",
-                             {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(), rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
-                              rbserve::EvaluateCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
-                             argc, argv);
+  return rbserve::RunProgram(
+      "rb-trainer", "Builds training sets and real-bogus classifiers.",
+      {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(),
+       rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
+       rbserve::EvaluateCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
+      argc, argv);
 }

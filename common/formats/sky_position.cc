@@ -17,7 +17,8 @@ double ArcsecondsBetween(SkyPosition a, SkyPosition b) {
 }
 
 std::optional<double> ParseSexagesimal(std::string_view text) {
-  static const RE2 kForm(R"(([+\-−]?)(\d{1,2})[ :hd°]+([0-5]?\d)[ :m'′]+([0-6]?\d(?:\.\d*)?)[s"″]?)");
+  static const RE2 kForm(
+      R"(([+\-−]?)(\d{1,2})[ :hd°]+([0-5]?\d)[ :m'′]+([0-6]?\d(?:\.\d*)?)[s"″]?)");
   std::string sign;
   double whole = 0;
   double minutes = 0;

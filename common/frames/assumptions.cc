@@ -31,7 +31,8 @@ void Assumptions::Report(std::string_view without_gain, std::string_view without
         absl::StrFormat("assumed about %.5g, from flat-topped stars",
                         Median(estimated_saturations_)));
   }
-  say(unsaturated_, "--saturation or SATURATE", "no star is flat-topped, so assumed none saturates");
+  say(unsaturated_, "--saturation or SATURATE",
+      "no star is flat-topped, so assumed none saturates");
   say(no_zero_point_, "--zero-point or MAGZP", without_zero_point);
 }
 

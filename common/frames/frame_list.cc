@@ -32,17 +32,19 @@ absl::StatusOr<std::string> Locate(const CsvTable& table, size_t row, std::strin
 
 absl::StatusOr<FrameFiles> ReadRow(const CsvTable& table, size_t row) {
   if (!table.Text(row, "catalogue").empty()) {
-    return table.Error(row, "this release reads no catalogue; without it, rbserve detects the sources");
+    return table.Error(row,
+                       "this release reads no catalogue; without it, rbserve detects the sources");
   }
   FrameFiles files{.field = std::string(table.Text(row, "field"))};
-  for (const auto& [column, name] :
-       {std::pair{"science", &files.science}, {"reference", &files.reference},
-        {"difference", &files.difference}, {"mask", &files.mask},
-        {"referencemask", &files.reference_mask}}) {
+  for (const auto& [column, name] : {std::pair{"science", &files.science},
+                                     {"reference", &files.reference},
+                                     {"difference", &files.difference},
+                                     {"mask", &files.mask},
+                                     {"referencemask", &files.reference_mask}}) {
     RB_ASSIGN_OR_RETURN(*name, Locate(table, row, table.Text(row, column)));
   }
-  for (const std::string_view name :
-       absl::StrSplit(table.Text(row, "exposures"), absl::ByAnyChar(";|"), absl::SkipWhitespace())) {
+  for (const std::string_view name : absl::StrSplit(
+           table.Text(row, "exposures"), absl::ByAnyChar(";|"), absl::SkipWhitespace())) {
     RB_ASSIGN_OR_RETURN(files.exposures.emplace_back(),
                         Locate(table, row, absl::StripAsciiWhitespace(name)));
   }
@@ -109,8 +111,9 @@ fs::path FileIdentity(const fs::path& name) {
 }
 
 absl::StatusOr<std::vector<FrameFiles>> ListFrames(const FrameListOptions& options, Needs needs) {
-  RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames,
-                      options.table.empty() ? FromLists(options, needs) : FromTable(options, needs));
+  RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, options.table.empty()
+                                                          ? FromLists(options, needs)
+                                                          : FromTable(options, needs));
   std::set<std::array<fs::path, 3>> seen;
   std::erase_if(frames, [&](const FrameFiles& files) {
     return !seen.insert({FileIdentity(files.science), FileIdentity(files.reference),

@@ -41,7 +41,8 @@ absl::StatusOr<std::vector<fs::path>> OutputForEachFrame(const FrameListOptions&
     FitsName name = FitsName::Parse(files.science);
     name.selectors.insert(name.selectors.begin(), WithoutFitsEndings(name.path.filename()));
     outputs.push_back(
-        out / absl::StrCat(absl::StrReplaceAll(absl::StrJoin(name.selectors, "_"), {{"/", "_"}}), ending));
+        out / absl::StrCat(absl::StrReplaceAll(absl::StrJoin(name.selectors, "_"), {{"/", "_"}}),
+                           ending));
     if (const auto [other, is_new] = sources.emplace(outputs.back(), files.science); !is_new) {
       return Invalid(other->second, " and ", files.science, " would both give ",
                      outputs.back().string(), "; run them apart, into different folders");

@@ -37,7 +37,8 @@ absl::StatusOr<std::shared_ptr<const DetectedFrame>> Subtractor::ReadReference(
   {
     const std::scoped_lock lock(mutex_);
     const auto known = std::ranges::find(recent_, names, &Reference::names);
-    entry = known != recent_.end() ? *known : recent_.emplace_back(std::make_shared<Reference>(names));
+    entry =
+        known != recent_.end() ? *known : recent_.emplace_back(std::make_shared<Reference>(names));
     if (recent_.size() > capacity_) recent_.pop_front();
   }
   std::call_once(entry->once,
@@ -70,7 +71,8 @@ absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFra
   Frame difference{out.subtraction->Difference(science.image), science.calibration, science.mjd,
                    science.header};
   difference.calibration.saturation.reset();
-  RB_ASSIGN_OR_RETURN(out.difference, DetectIn(std::move(difference), Plane::kDifference, options_));
+  RB_ASSIGN_OR_RETURN(out.difference,
+                      DetectIn(std::move(difference), Plane::kDifference, options_));
   RB_RETURN_IF_ERROR(CheckSubtraction(out.science.found, out.difference.found));
   return CheckResiduals(out.science.found, out.difference.found);
 }
@@ -87,7 +89,8 @@ absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
     }
   }
   // One faint star is enough here: in a small field it may be the transient itself.
-  RB_RETURN_IF_ERROR(About(files.science, CheckScience(out.science.found, /*needed=*/1, /*snr=*/3)));
+  RB_RETURN_IF_ERROR(
+      About(files.science, CheckScience(out.science.found, /*needed=*/1, /*snr=*/3)));
   if (!files.difference.empty()) {
     RB_RETURN_IF_ERROR(
         About(files.difference, CheckSubtraction(out.science.found, out.difference.found)));

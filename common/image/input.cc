@@ -145,7 +145,8 @@ void AppendInput(const View& view, const InputSpec& spec, Batch& batch) {
   const absl::Span<float> row = batch.AddRow();
   const size_t area = spec.RowSide() * spec.RowSide();
   for (size_t i = 0; i < view.planes.size(); ++i) {
-    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], spec.RowSide(), row.subspan(i * area, area));
+    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], spec.RowSide(),
+                                                    row.subspan(i * area, area));
   }
 }
 

@@ -55,7 +55,8 @@ std::string PictureUri(const Image& shades) {
 nlohmann::json StampPictures(const Candidate& stamps) {
   nlohmann::json pictures = nlohmann::json::array();
   for (const Plane plane : stamps.planes()) {
-    pictures.push_back({{"plane", PlaneName(plane)}, {"uri", PictureUri(Stretch(stamps[plane], plane))}});
+    pictures.push_back(
+        {{"plane", PlaneName(plane)}, {"uri", PictureUri(Stretch(stamps[plane], plane))}});
   }
   return pictures;
 }

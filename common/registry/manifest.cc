@@ -60,7 +60,8 @@ absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input) {
   if (spec.planes.empty() || input.size() % 2 == 0 || input.size() > kMaxStampSide) {
     return Invalid("its input needs a plane and an odd size below ", kMaxStampSide);
   }
-  if (input.inner_size() > input.size() || (input.inner_size() > 0 && input.inner_size() % 2 == 0)) {
+  if (input.inner_size() > input.size() ||
+      (input.inner_size() > 0 && input.inner_size() % 2 == 0)) {
     return Invalid("its input's inner size is not an odd number up to ", input.size());
   }
   spec.size = input.size();

@@ -57,9 +57,11 @@ Pairing PairStars(const Stars& science, const Stars& reference, const Transform&
     const auto partner = reference.centres.NearestWithin(transform(from), tolerance);
     if (!partner || taken[*partner]) continue;
     taken[*partner] = true;
-    const auto& match = pairing.matches.emplace_back(*science.sources[i], *reference.sources[*partner]);
-    pairing.pairs.push_back({from, reference.centres.points()[*partner],
-                             1 / (CentreVariance(match.science) + CentreVariance(match.reference))});
+    const auto& match =
+        pairing.matches.emplace_back(*science.sources[i], *reference.sources[*partner]);
+    pairing.pairs.push_back(
+        {from, reference.centres.points()[*partner],
+         1 / (CentreVariance(match.science) + CentreVariance(match.reference))});
   }
   return pairing;
 }

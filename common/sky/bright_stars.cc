@@ -13,7 +13,8 @@ std::vector<bool> FindNearBright(const Detections& science, const std::vector<So
   const PointIndex index(Positions(candidates));
   std::vector<bool> near(candidates.size());
   for (const Source& star : science.sources) {
-    const float height = science.signal(NearestIndex(star.position.x), NearestIndex(star.position.y));
+    const float height =
+        science.signal(NearestIndex(star.position.x), NearestIndex(star.position.y));
     if (!star.IsThick() || (height < bright && (star.flags & kSaturated) == 0)) continue;
     const double reach = std::sqrt(star.area / std::numbers::pi) + science.fwhm;
     for (const size_t i : index.AllWithin(star.position, reach)) {

@@ -11,7 +11,9 @@ Position WindowedCentre(const Image& signal, Position start, double fwhm) {
   const int left = NearestIndex(start.x) - reach;
   const int bottom = NearestIndex(start.y) - reach;
   std::vector<double> across(2 * reach + 1);
-  const auto window = [&](double offset) { return std::exp(-offset * offset / (2 * sigma * sigma)); };
+  const auto window = [&](double offset) {
+    return std::exp(-offset * offset / (2 * sigma * sigma));
+  };
   Position centre = start;
   for (int step = 0; step < 10; ++step) {
     for (int x = 0; x <= 2 * reach; ++x) across[x] = window(left + x + 1 - centre.x);

@@ -8,7 +8,8 @@ namespace rbserve {
 KernelBasis::KernelBasis(double sharp_fwhm, double broad_fwhm, int radius) : radius_(radius) {
   // The Gaussian that would match two Gaussian PSFs. Where they are alike, the kernel still has
   // their shapes and wings to match.
-  const double matching = std::sqrt(std::max(broad_fwhm * broad_fwhm - sharp_fwhm * sharp_fwhm, 0.0));
+  const double matching =
+      std::sqrt(std::max(broad_fwhm * broad_fwhm - sharp_fwhm * sharp_fwhm, 0.0));
   const double middle = std::max({matching, 0.85 * broad_fwhm, 2.5}) / 2.355;
   for (const auto& [sigma, degree] : {std::pair{middle / 2, 6}, {middle, 4}, {2 * middle, 2}}) {
     const Eigen::ArrayXf x = Eigen::ArrayXf::LinSpaced(2 * radius_ + 1, -radius_, radius_) / sigma;

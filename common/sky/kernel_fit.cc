@@ -44,7 +44,8 @@ std::optional<Stamp> MakeStamp(const KernelProblem& problem, const KernelBasis& 
   const int left = NearestIndex(centre.x) - half;
   const int bottom = NearestIndex(centre.y) - half;
   const Image broad = Patch(problem.broad.pixels, left - 1, bottom - 1, side + 2);
-  const Image clipped = Patch(problem.sharp.badness, left - half / 2, bottom - half / 2, side + half);
+  const Image clipped =
+      Patch(problem.sharp.badness, left - half / 2, bottom - half / 2, side + half);
   if (std::ranges::max(clipped.pixels()) > kInterpolated) return std::nullopt;
 
   Eigen::VectorXd weights = Eigen::VectorXd::Zero(side * side);
@@ -57,9 +58,11 @@ std::optional<Stamp> MakeStamp(const KernelProblem& problem, const KernelBasis& 
         continue;
       }
       // From the neighbours, because a pixel's own noise would bias its weight.
-      const double light = std::max(
-          0.0F, broad(x, y + 1) + broad(x + 2, y + 1) + broad(x + 1, y) + broad(x + 1, y + 2)) / 4;
-      weights[y * side + x] = 1 / (1 + light / problem.electrons + std::pow(kModelError * light, 2));
+      const double light = std::max(0.0F, broad(x, y + 1) + broad(x + 2, y + 1) + broad(x + 1, y) +
+                                              broad(x + 1, y + 2)) /
+                           4;
+      weights[y * side + x] =
+          1 / (1 + light / problem.electrons + std::pow(kModelError * light, 2));
     }
   }
   const int pixels = (weights.array() > 0).count();
@@ -208,7 +211,7 @@ absl::StatusOr<KernelFit> FitKernel(const KernelProblem& problem) {
   for (Stamp& stamp : stamps) {
     stamp.terms = PolynomialTerms(box, highest, stamp.centre);
     equations.Add(stamp, 1);
-    }
+  }
   const std::vector<const Stamp*> kept = RejectOutliers(stamps, equations, std::min(highest, 2));
   const int order = ChooseOrder(kept, equations, highest);
   const Eigen::MatrixXd solution = equations.Solve(order);

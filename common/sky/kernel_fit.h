@@ -32,7 +32,7 @@ struct KernelProblem {
   const MaskedImage& broad;  // On the same grid.
   double sharp_fwhm = 0;
   double broad_fwhm = 0;
-  int radius = 0;  // Of the kernel.
+  int radius = 0;        // Of the kernel.
   double electrons = 0;  // In one unit of `broad`.
   std::vector<Position> stars;
 };

@@ -65,7 +65,8 @@ Seeing CompareSeeing(const Alignment& alignment) {
   const size_t count = std::clamp<size_t>(stars.size() / 2, 3, 100);
   // Galaxies are wider than stars, and change less with the seeing.
   const auto width = [&](Source Match::* frame) {
-    return Quantile(OfBrightest(stars, count, [&](const Match& m) { return (m.*frame).fwhm; }), 0.3);
+    return Quantile(OfBrightest(stars, count, [&](const Match& m) { return (m.*frame).fwhm; }),
+                    0.3);
   };
   return {width(&Match::science), width(&Match::reference) / alignment.to_reference.Scale()};
 }

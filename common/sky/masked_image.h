@@ -23,6 +23,7 @@ struct MaskedImage {
 
 // Adds `margin` missing pixels on each side, and interpolates over all that are missing. Marks
 // them, and saturated pixels with their neighbours.
-MaskedImage MakeMasked(const Image& image, const Noise& noise, std::optional<double> saturation, int margin);
+MaskedImage MakeMasked(const Image& image, const Noise& noise, std::optional<double> saturation,
+                       int margin);
 
 }  // namespace rbserve

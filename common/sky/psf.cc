@@ -64,7 +64,8 @@ Cutout CutStar(const Detections& found, const Source& star, int radius) {
   for (int y = 0; y < crop.height(); ++y) {
     for (int x = 0; x < crop.width(); ++x) {
       if (Radius(crop, x, y) > radius) ring.push_back(cutout.pixels(x, y));
-      if (Radius(crop, x, y) <= std::max(0.7 * found.fwhm, 1.5)) core.push_back(cutout.pixels(x, y));
+      if (Radius(crop, x, y) <= std::max(0.7 * found.fwhm, 1.5))
+        core.push_back(cutout.pixels(x, y));
     }
   }
   const double sky = Median(ring);

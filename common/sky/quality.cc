@@ -125,7 +125,8 @@ absl::Status CheckResiduals(const Detections& science, const Detections& differe
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing > 0 || before.net <= 0) continue;
-    shares.push_back((after.positive + after.negative) * difference.rms / (before.net * science.rms));
+    shares.push_back((after.positive + after.negative) * difference.rms /
+                     (before.net * science.rms));
   }
   if (shares.size() < 3 || Median(shares) < 0.15) return absl::OkStatus();
   return Invalid("the subtraction failed: the stars leave residuals of ",

@@ -80,7 +80,8 @@ float Interpolate(const Image& image, Position at) {
   return sum;
 }
 
-MaskedImage Resample(const MaskedImage& source, const Transform& to_source, int width, int height, int margin) {
+MaskedImage Resample(const MaskedImage& source, const Transform& to_source, int width, int height,
+                     int margin) {
   MaskedImage out;
   out.pixels = out.badness = Image(width + 2 * margin, height + 2 * margin);
   const Box covered{{0.75, 0.75}, {source.pixels.width() + 0.25, source.pixels.height() + 0.25}};

@@ -19,7 +19,7 @@ bool Near(Position a, Position b, double distance) {
 // Every pair of stars votes for its shift. Cells wrap around, so the table stays small on any
 // frame.
 std::optional<Transform> MatchWithSign(const StarPattern& pattern, const StarPattern& anchor,
-                                      int sign) {
+                                       int sign) {
   constexpr unsigned kSide = 128;
   std::array<uint8_t, kSide * kSide> votes{};
   const auto cell = [](double at) { return static_cast<unsigned>(std::lround(at / kTolerance)); };
@@ -56,9 +56,8 @@ std::optional<Transform> MatchWithSign(const StarPattern& pattern, const StarPat
     }
   }
   if (most < kFewestMatches) return std::nullopt;
-  return Transform::Fit({{{0, 0}, best},
- {{1, 0}, {best.x + sign, best.y}},
- {{0, 1}, {best.x, best.y + sign}}}, 1);
+  return Transform::Fit(
+      {{{0, 0}, best}, {{1, 0}, {best.x + sign, best.y}}, {{0, 1}, {best.x, best.y + sign}}}, 1);
 }
 
 }  // namespace
@@ -73,12 +72,14 @@ StarPattern MakeStarPattern(const std::vector<Source>& brightest_first) {
   return pattern;
 }
 
-std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern, const StarPattern& anchor) {
+std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern,
+                                              const StarPattern& anchor) {
   const std::optional<Transform> upright = MatchWithSign(pattern, anchor, 1);
   return upright ? upright : MatchWithSign(pattern, anchor, -1);
 }
 
-std::optional<Transform> MatchTurnedPatterns(const StarPattern& pattern, const StarPattern& anchor) {
+std::optional<Transform> MatchTurnedPatterns(const StarPattern& pattern,
+                                             const StarPattern& anchor) {
   const std::vector<StarPair> pairs = MatchAsterisms(pattern, anchor, kTolerance / 2);
   if (pairs.empty()) return std::nullopt;
   return Transform::Fit(pairs, 1);

@@ -19,7 +19,8 @@ StarPattern MakeStarPattern(const std::vector<Source>& brightest_first);
 // These give what takes `pattern` onto `anchor`, to a few pixels, or nothing for different fields.
 
 // Under a shift, with or without a half turn (a meridian flip).
-std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern, const StarPattern& anchor);
+std::optional<Transform> MatchShiftedPatterns(const StarPattern& pattern,
+                                              const StarPattern& anchor);
 // Under any turn or mirror. It is slower, and needs more of the stars to be shared.
 std::optional<Transform> MatchTurnedPatterns(const StarPattern& pattern, const StarPattern& anchor);
 

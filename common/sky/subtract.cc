@@ -35,8 +35,9 @@ Image Whiten(const Image& difference, const Image& kernel) {
   Image filled = difference;
   std::ranges::replace_if(filled.pixels(), [](float pixel) { return std::isnan(pixel); }, 0);
   Image white = Convolve(filled, kernel.width() / 2, [&](Position) { return kernel; });
-  std::ranges::transform(difference.pixels(), white.pixels(), white.pixels().begin(),
-                         [](float before, float after) { return std::isnan(before) ? before : after; });
+  std::ranges::transform(
+      difference.pixels(), white.pixels(), white.pixels().begin(),
+      [](float before, float after) { return std::isnan(before) ? before : after; });
   return white;
 }
 
@@ -46,9 +47,10 @@ void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference)
   std::vector<float>& badness = science.badness.pixels();
   if (std::ranges::count(badness, kClipped) == 0) return;
   cv::Mat_<int> labels;
-  const int count = cv::connectedComponents(
-      cv::Mat(science.badness.height(), science.badness.width(), CV_32F, badness.data()) == kClipped,
-      labels);
+  const int count =
+      cv::connectedComponents(cv::Mat(science.badness.height(), science.badness.width(), CV_32F,
+                                      badness.data()) == kClipped,
+                              labels);
   std::vector<float> now(count);
   std::vector<float> before(count);
   for (size_t i = 0; i < badness.size(); ++i) {
@@ -101,8 +103,10 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
   RB_ASSIGN_OR_RETURN(
       self.fit_,
       FitKernel(self.convolves_science_
-                    ? KernelProblem{ours, theirs, seeing.science, seeing.reference, radius, noise.gain * noise.sigma, stars}
-                    : KernelProblem{theirs, ours, seeing.reference, seeing.science, radius, self.noise_.gain * self.noise_.sigma, stars}));
+                    ? KernelProblem{ours, theirs, seeing.science, seeing.reference, radius,
+                                    noise.gain * noise.sigma, stars}
+                    : KernelProblem{theirs, ours, seeing.reference, seeing.science, radius,
+                                    self.noise_.gain * self.noise_.sigma, stars}));
   const MatchingKernel& kernel = self.fit_.kernel;
   const Image central = kernel.At(kernel.box.centre());
   if (!(Sum(central) > 0)) {
@@ -120,14 +124,14 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
     return self;
   }
   // The kernel's sum moves to the reference, so that the science frame keeps its flux.
-  theirs.pixels = Convolve(theirs.pixels, 0,
-                           [&](Position at) { return Image(1, 1, 1 / Sum(kernel.At(at))); });
+  theirs.pixels =
+      Convolve(theirs.pixels, 0, [&](Position at) { return Image(1, 1, 1 / Sum(kernel.At(at))); });
   self.matched_ = std::move(theirs);
   self.whitening_ = DecorrelationKernel(Normalised(central), scale);
   return self;
 }
 
-Image Subtraction::Difference(const Image& science) const {
+Image Subtraction::Difference(const Image& science, Masking masking) const {
   const MatchingKernel& kernel = fit_.kernel;
   const int margin = kernel.radius;
   MaskedImage ours = MakeMasked(science, noise_, saturation_, margin);
@@ -138,12 +142,17 @@ Image Subtraction::Difference(const Image& science) const {
   Image difference(science.width(), science.height(), kMissing);
   for (int y = margin; y < science.height() + margin; ++y) {
     for (int x = margin; x < science.width() + margin; ++x) {
-      if (MaskedImage::IsSpoilt(ours.badness(x, y) + matched_.badness(x, y))) continue;
-      difference(x - margin, y - margin) = (ours.pixels(x, y) - matched_.pixels(x, y)) * noise_.sigma;
+      const bool masked = masking == Masking::kSpoilt
+                              ? MaskedImage::IsSpoilt(ours.badness(x, y) + matched_.badness(x, y))
+                              : std::isnan(science(x - margin, y - margin));
+      if (masked) continue;
+      difference(x - margin, y - margin) =
+          (ours.pixels(x, y) - matched_.pixels(x, y)) * noise_.sigma;
     }
   }
   // Only a blank difference has no background, and detection names that.
-  if (const absl::StatusOr<Background> background = EstimateBackground(difference); background.ok()) {
+  if (const absl::StatusOr<Background> background = EstimateBackground(difference);
+      background.ok()) {
     std::ranges::transform(difference.pixels(), background->level.pixels(),
                            difference.pixels().begin(), std::minus());
   }

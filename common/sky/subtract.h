@@ -27,9 +27,14 @@ class Subtraction {
   static absl::StatusOr<Subtraction> Fit(const Exposure& science, const Exposure& reference,
                                          const Alignment& alignment);
 
+  enum class Masking {
+    kSpoilt,       // All that saturated or missing pixels of either frame reach.
+    kMissingOnly,  // Only what `science` lacks.
+  };
+
   // The science frame, or that frame with sources added, less the reference. The result has the
   // science frame's pixels and flux scale, and a sky of 0.
-  Image Difference(const Image& science) const;
+  Image Difference(const Image& science, Masking masking = Masking::kSpoilt) const;
 
   const KernelFit& fit() const { return fit_; }
   bool convolves_science() const { return convolves_science_; }
@@ -41,7 +46,7 @@ class Subtraction {
 
   Noise noise_;
   std::optional<double> saturation_;
-  
+
   KernelFit fit_;
   bool convolves_science_ = false;
   double flux_ratio_ = 1;

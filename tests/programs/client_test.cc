@@ -99,8 +99,9 @@ TEST_F(ClientProgram, ScanFindsANewSourceBestFirst) {
   Save("difference.fits", {difference});
   const Ran ran = Client("scan --science sky/science/0001.fits --difference difference.fits");
   EXPECT_EQ(ran.status, 0) << ran.err;
-  EXPECT_THAT(ran.out,
-              StartsWith("id,score,verdict,model,version,flags,error,x,y,flux,snr,mag,mjd\n"));
+  EXPECT_THAT(
+      ran.out,
+      StartsWith("id,score,verdict,model,version,flags,error,x,y,flux,snr,ra,dec,mag,mjd\n"));
   const std::vector<Row> rows = ParseCsv(ran.out);
   ASSERT_EQ(rows.size(), 3);
   EXPECT_EQ(rows[0].at("verdict"), "real");

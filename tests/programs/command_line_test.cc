@@ -7,8 +7,10 @@ using CommandLine = ProgramTest;
 
 TEST_F(CommandLine, EveryCommandHasHelpWithAnExample) {
   for (const std::string command :
-       {"rb-server", "rb-trainer quick-build", "rb-trainer train", "rb-trainer label",
-        "rb-trainer simulate", "rb-client score", "rb-client scan", "rb-client models"}) {
+       {"rb-server", "rb-trainer quick-build", "rb-trainer inject", "rb-trainer known-objects",
+        "rb-trainer import-set", "rb-trainer subtract", "rb-trainer evaluate", "rb-trainer train",
+        "rb-trainer label", "rb-trainer simulate", "rb-client score", "rb-client scan",
+        "rb-client models"}) {
     EXPECT_THAT(MustRun(command + " --help"), HasSubstr("Example:\n  " + command));
   }
 }
@@ -23,6 +25,10 @@ TEST_F(CommandLine, MistakesExitWithTwoAndSayWhy) {
            {"rb-client models --timeout 1 --server unix:absent.sock",
             "no server answers at unix:absent.sock"},
            {train + "--name m --trees 0", "--trees"},
+           {train + "--name m --size 8", "not an odd number"},
+           {"rb-client scan --science a.fits", "give --reference or --difference"},
+           {"rb-trainer inject --science a.fits --out b", "give --reference"},
+           {"rb-trainer import-set a.npy --out b", "--labels"},
            {train + "--name ../m", "cannot name a model"},
            {train + "--name m", "set.fits: No such file"}}) {
     const Ran ran = Run(command);

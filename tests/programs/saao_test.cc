@@ -1,7 +1,11 @@
 // The whole job on real frames. The test set is only ever measured on.
 
+#include <nlohmann/json.hpp>
+
 #include "common/base/statistics.h"
+#include "common/formats/frame.h"
 #include "tests/support/programs.h"
+#include "tests/support/star_field.h"
 #include "trainer/learn/metrics.h"
 
 namespace rbserve {
@@ -46,6 +50,50 @@ TEST_F(Saao, AForestFromUnlabelledFramesFindsTheEvent) {
   }
   EXPECT_GE(Median(auc), 0.985);
   EXPECT_LE(Median(missed), 0.18);
+}
+
+// With plain bilinear interpolation and empty corners, as another program might leave it.
+Image Turned(const Image& image, double degrees) {
+  const Pose pose{{256.5, 256.5}, {256.5, 256.5}, degrees};
+  Image turned(512, 512);
+  for (int y = 0; y < 512; ++y) {
+    for (int x = 0; x < 512; ++x) {
+      const Position at = pose({x + 1.0, y + 1.0});
+      const int left = std::floor(at.x);
+      const int below = std::floor(at.y);
+      const auto along = [&](int row) {
+        return std::lerp(image.OrMissing(left - 1, row), image.OrMissing(left, row), at.x - left);
+      };
+      const double value = std::lerp(along(below - 1), along(below), at.y - below);
+      turned(x, y) = std::isnan(value) ? 0 : value;
+    }
+  }
+  return turned;
+}
+
+TEST_F(Saao, AForestFromInjectionsFindsTheEventAgainstATurnedReference) {
+  SKIP_WITHOUT_SAMPLES();
+  fs::create_directory_symlink(Sample("saao"), Path("saao"));
+  const nlohmann::json figures = nlohmann::json::parse(MustRun(R"(
+    rb-trainer inject --science saao/science/* --reference saao/reference.fits.fz --out set.fits >&2
+    rb-trainer train set.fits --recipe forest --registry registry --name saao >&2
+    rb-trainer import-set saao/test_triplets.npy --labels saao/test_labels.csv --out test.fits >&2
+    rb-trainer evaluate test.fits --registry registry --format json)"));
+  EXPECT_LE(figures["missed_at_1_percent_false_positives"]["value"], 0.07);
+  EXPECT_GT(figures["bogus_recall"]["value"], 0.97);
+  EXPECT_EQ(figures["rows_overlapping_training"], 0);
+
+  StartServer();
+  const Image reference =
+      Must(ReadFrame(Sample("saao/reference.fits.fz"), Plane::kReference)).image;
+  for (const double degrees : {0, 180, 37}) {
+    Must(WriteFrame({Turned(reference, degrees)}, Path("turned.fits"), true));
+    const Row best =
+        ParseCsv(Client("scan --science saao/event.fits.fz --reference turned.fits").out).at(0);
+    EXPECT_LT(Distance({std::stod(best.at("x")), std::stod(best.at("y"))}, {288.7, 216.1}), 0.5)
+        << degrees;
+    EXPECT_EQ(best.at("verdict"), "real");
+  }
 }
 
 }  // namespace

@@ -35,13 +35,13 @@ class QuickBuilding : public FileTest {
     const Survey survey({.size = 256});
     for (int i = 0; i < 6; ++i) {
       const Visit visit = survey.Observe(i);
-      options.science.push_back(Save(absl::StrCat("sciénce ", i), visit.science));
+      options.list.science.push_back(Save(absl::StrCat("sciénce ", i), visit.science));
       if (i > 0) {
-        options.difference.push_back(Save(absl::StrCat("difference", i), visit.difference));
+        options.list.difference.push_back(Save(absl::StrCat("difference", i), visit.difference));
       }
     }
-    options.out = Path("set.fits");
-    options.overwrite = true;
+    options.set.out = Path("set.fits");
+    options.set.overwrite = true;
   }
   std::string Save(const std::string& name, const Frame& frame) {
     Must(WriteFrame(frame, Path(name), false));
@@ -49,7 +49,7 @@ class QuickBuilding : public FileTest {
   }
   std::string Build() {
     Must(QuickBuild(options));
-    return Must(ReadFile(options.out));
+    return Must(ReadFile(options.set.out));
   }
 
   QuickBuildOptions options;
@@ -57,7 +57,7 @@ class QuickBuilding : public FileTest {
 
 TEST_F(QuickBuilding, WritesBalancedRawStampsAtTheirPositions) {
   const QuickBuildReport report = Must(QuickBuild(options));
-  const auto set = Must(SetReader::Open(options.out));
+  const auto set = Must(SetReader::Open(options.set.out));
   const SetIndex& index = set->index();
   EXPECT_THAT(index.planes, ElementsAre(Plane::kDifference));
   EXPECT_GT(report.per_class, 100);
@@ -79,9 +79,9 @@ TEST_F(QuickBuilding, WritesBalancedRawStampsAtTheirPositions) {
 TEST_F(QuickBuilding, ASeedRepeatsItsResultOnAnyThreads) {
   const std::string first = Build();
   options.threads = 4;
-  options.science.push_back(Path("./sciénce 0"));
+  options.list.science.push_back(Path("./sciénce 0"));
   EXPECT_TRUE(Build() == first);
-  const Dataset data = Must(Dataset::Open({options.out}));
+  const Dataset data = Must(Dataset::Open({options.set.out}));
   const auto train = [&](uint64_t seed, int threads) {
     return Must(Train(data, {.settings = {.trees = 8, .seed = seed, .threads = threads}})).files;
   };
@@ -93,39 +93,41 @@ TEST_F(QuickBuilding, ASeedRepeatsItsResultOnAnyThreads) {
 
 TEST_F(QuickBuilding, BadFramesAreLeftOutAndChangeNothing) {
   const std::string clean = Build();
-  options.science.push_back(Save("cloudy", {NoisySky(256, 256, 9000)}));
-  options.science.push_back(Write("cut", Must(ReadFile(options.science[0])).substr(0, 9000)));
-  options.difference.push_back(Path("absent"));
-  options.difference.push_back(options.science[0]);
+  options.list.science.push_back(Save("cloudy", {NoisySky(256, 256, 9000)}));
+  options.list.science.push_back(
+      Write("cut", Must(ReadFile(options.list.science[0])).substr(0, 9000)));
+  options.list.difference.push_back(Path("absent"));
+  options.list.difference.push_back(options.list.science[0]);
   EXPECT_EQ(Must(QuickBuild(options)).frames_left_out, 4);
-  EXPECT_TRUE(Must(ReadFile(options.out)) == clean);
+  EXPECT_TRUE(Must(ReadFile(options.set.out)) == clean);
 }
 
 TEST_F(QuickBuilding, AFailureLeavesTheOutputAsItWas) {
   const std::string before = Build();
-  options.difference = {Path("absent")};
+  options.list.difference = {Path("absent")};
   EXPECT_THAT(ErrorOf(QuickBuild(options)), HasSubstr("0 usable differences"));
-  EXPECT_TRUE(Must(ReadFile(options.out)) == before);
-  options.out = options.science[0];
-  options.science[0] += "[0]";
-  EXPECT_THAT(ErrorOf(QuickBuild(options)), HasSubstr("both an input and --out"));
+  EXPECT_TRUE(Must(ReadFile(options.set.out)) == before);
+  options.set.out = options.list.science[0];
+  options.list.science[0] += "[0]";
+  EXPECT_THAT(ErrorOf(QuickBuild(options)), HasSubstr("both an input and an output"));
 }
 
 TEST_F(QuickBuilding, MaskedPixelsGiveNoRows) {
   Image mask(256, 256);
   for (int y = 0; y < 256; ++y) std::fill_n(&mask(0, y), 100, 1);
-  options.frames.mask = Save("mask", {mask});
+  options.list.mask = Save("mask", {mask});
   Build();
-  const auto set = Must(SetReader::Open(options.out));
+  const auto set = Must(SetReader::Open(options.set.out));
   for (const SetRow& row : set->index().rows) EXPECT_GT(row.position.x, 100.5);
 }
 
 TEST_F(QuickBuilding, OverlappingSetsCountEachDetectionOnce) {
   const std::string first = Write("first.fits", Build());
   const SetIndex alone = Must(Dataset::Open({first})).index();
-  for (std::string& name : options.science) name = Path("./") + fs::path(name).filename().string();
+  for (std::string& name : options.list.science)
+    name = Path("./") + fs::path(name).filename().string();
   Build();
-  const Dataset both = Must(Dataset::Open({first, options.out}));
+  const Dataset both = Must(Dataset::Open({first, options.set.out}));
   EXPECT_EQ(both.index().rows.size(), alone.rows.size());
   EXPECT_EQ(both.index().groups.size(), alone.groups.size());
 }
@@ -133,12 +135,12 @@ TEST_F(QuickBuilding, OverlappingSetsCountEachDetectionOnce) {
 TEST_F(QuickBuilding, BadSetsAreRefusedWithTheCause) {
   const std::string set = Build();
   const auto error = [&](const std::string& bytes) {
-    return ErrorOf(Dataset::Open({options.out, Write("other.fits", bytes)}));
+    return ErrorOf(Dataset::Open({options.set.out, Write("other.fits", bytes)}));
   };
   EXPECT_EQ(error(set), "(no error)");
   EXPECT_THAT(error(set.substr(0, set.size() / 2)), HasSubstr("cut off"));
   EXPECT_THAT(error(set.substr(0, set.size() - 2880)), HasSubstr("cut off"));
-  EXPECT_THAT(error(Must(ReadFile(options.science[0]))), HasSubstr("not a training set"));
+  EXPECT_THAT(error(Must(ReadFile(options.list.science[0]))), HasSubstr("not a training set"));
   EXPECT_THAT(error(absl::StrReplaceAll(set, {{"1 / rbserve", "2 / rbserve"}})),
               HasSubstr("upgrade"));
   EXPECT_THAT(error(absl::StrReplaceAll(set, {{"'difference' ", "'science   ' "}})),

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/random.h"
+#include "tests/support/star_field.h"
 #include "tests/support/status.h"
 
 namespace rbserve {
@@ -14,18 +15,18 @@ struct Observed {
   std::vector<int> star;  // Which one each row shows.
 };
 
-// Half of the frames are real and half bogus. Each is shifted, and every third is flipped.
+// Half of the frames are real and half bogus. Each is shifted, and some are flipped or turned.
 Observed Observe(int frames, int fields, int stars, double side) {
   Observed observed;
   for (int frame = 0; frame < frames; ++frame) {
     const int field = frame / 2 % fields;
     Random sky = MakeRandom(field);
     Random telescope = MakeRandom(1000 + frame);
-    const Pointing pointing{frame % 3 == 2 ? -1 : 1,
-                            {Uniform(telescope, -150, 150), Uniform(telescope, -150, 150)}};
+    const Pose pose{.to = {Uniform(telescope, -150, 150), Uniform(telescope, -150, 150)},
+                    .degrees = std::array{0.0, 37.0, 180.0}[frame % 3]};
     std::vector<Source> sources(stars);
     for (int star = 0; star < stars; ++star) {
-      sources[star].position = pointing.Apply({Uniform(sky, 1, side), Uniform(sky, 1, side)});
+      sources[star].position = pose({Uniform(sky, 1, side), Uniform(sky, 1, side)});
       observed.index.rows.push_back({frame % 2 == 0, frame, sources[star].position});
       observed.star.push_back(field * stars + star);
     }

@@ -13,7 +13,8 @@ class Training : public FileTest {
   v1::Manifest TrainOn(const SetIndex& index, absl::FunctionRef<Image(size_t)> stamp, int trees) {
     const auto writer = Must(SetWriter::Create(Path("set.fits"), index, false));
     for (size_t row = 0; row < index.rows.size(); ++row) {
-      Must(writer->Write(row, {{Image(), Image(), stamp(row)}}));
+      Image pixels = stamp(row);
+      Must(writer->Append(absl::MakeSpan(pixels.pixels())));
     }
     Must(writer->Commit());
     const Dataset data = Must(Dataset::Open({Path("set.fits")}));
@@ -39,6 +40,21 @@ TEST_F(Training, RecurringStarsDoNotFlatterTheFigures) {
   EXPECT_NEAR(manifest.test().auc(), 0.5, 0.1);
   EXPECT_EQ(manifest.test().real_rows(), 1200);
   EXPECT_EQ(manifest.split().train_rows(), 2400);
+}
+
+TEST_F(Training, RowsFromUnderTheMaskTrainButSetNoThreshold) {
+  SetIndex index{
+      .planes = {Plane::kDifference}, .size = 21, .groups = {{"a"}, {"b"}, {"c"}, {"d"}, {"e"}}};
+  for (int i = 0; i < 300; ++i) {
+    index.rows.push_back({.real = i % 3 == 0,
+                          .group = i % 5,
+                          .position = {kMissing, kMissing},
+                          .origin = i % 3 == 1 ? kUnmaskedOrigin : ""});
+  }
+  const v1::Manifest manifest =
+      TrainOn(index, [](size_t row) { return NoisySky(21, 21, 0, row); }, 5);
+  EXPECT_EQ(manifest.split().train_rows(), 300);
+  EXPECT_EQ(manifest.threshold().bogus_rows(), 100);
 }
 
 TEST_F(Training, ALargeSetsThresholdHoldsOnItsTestPart) {

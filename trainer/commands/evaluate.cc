@@ -26,7 +26,8 @@ struct Options {
 
 absl::StatusOr<Outcome> Run(Options options) {
   RB_ASSIGN_OR_RETURN(const Dataset data, Dataset::Open(options.sets));
-  RB_RETURN_IF_ERROR(PrepareOutputs({options.report, options.scores}, options.sets, options.overwrite));
+  RB_RETURN_IF_ERROR(
+      PrepareOutputs({options.report, options.scores}, options.sets, options.overwrite));
   if (options.models.empty()) options.models = {""};
   RB_ASSIGN_OR_RETURN(
       const std::vector<Evaluation> evaluations,

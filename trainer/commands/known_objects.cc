@@ -44,7 +44,9 @@ Action Define(CLI::App& app) {
       ->type_name("FILE")
       ->excludes("--frames");
   const auto add_angle = [&](const char* name, auto& value, const char* description) {
-    return app.add_option(name, value, description)->type_name("ARCSEC")->check(Between(1e-3, 3600));
+    return app.add_option(name, value, description)
+        ->type_name("ARCSEC")
+        ->check(Between(1e-3, 3600));
   };
   add_angle("--match-radius", options->match_radius, "How near an object its detection must be")
       ->capture_default_str();

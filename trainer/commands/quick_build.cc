@@ -44,9 +44,10 @@ Action Define(CLI::App& app) {
 }  // namespace
 
 Command QuickBuildCommand() {
-  return {"quick-build", "Build a training set in which stars stand in for real sources.",
-          "rb-trainer quick-build --science science/*.fits --reference reference.fits --out set.fits",
-          Define};
+  return {
+      "quick-build", "Build a training set in which stars stand in for real sources.",
+      "rb-trainer quick-build --science science/*.fits --reference reference.fits --out set.fits",
+      Define};
 }
 
 }  // namespace rbserve

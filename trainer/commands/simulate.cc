@@ -58,12 +58,13 @@ absl::StatusOr<Outcome> Run(const Options& options) {
                         options.overwrite);
     }));
   }
-  RB_RETURN_IF_ERROR(WriteFrame(survey.Reference(), options.out / "reference.fits", options.overwrite));
+  RB_RETURN_IF_ERROR(
+      WriteFrame(survey.Reference(), options.out / "reference.fits", options.overwrite));
   std::string truth = "frame,x,y,flux,snr\n";
   for (const std::string& rows : truths) truth += rows;
   RB_RETURN_IF_ERROR(WriteFile(options.out / "truth.csv", truth, options.overwrite));
-  std::cout << "wrote science/, difference/, reference.fits and truth.csv in " << Printable(options.out.string())
-            << '\n';
+  std::cout << "wrote science/, difference/, reference.fits and truth.csv in "
+            << Printable(options.out.string()) << '\n';
   return Outcome::kAllDone;
 }
 
@@ -88,7 +89,8 @@ Action Define(CLI::App& app) {
 }  // namespace
 
 Command SimulateCommand() {
-  return {"simulate", "Write synthetic frames of one field, a reference, differences and the truth.",
+  return {"simulate",
+          "Write synthetic frames of one field, a reference, differences and the truth.",
           "rb-trainer simulate --out sky", Define};
 }
 

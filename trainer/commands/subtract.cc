@@ -1,17 +1,15 @@
 #include <iostream>
 
-
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/frames/outputs.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/frames/frame_options.h"
+#include "common/frames/outputs.h"
 #include "common/frames/subtractor.h"
-
 #include "trainer/commands/commands.h"
 
 namespace rbserve {
@@ -49,7 +47,8 @@ std::string Describe(const SubtractedFrame& frame, const fs::path& output) {
 
 absl::StatusOr<Outcome> Run(const Options& options) {
   RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, ListFrames(options.list, Needs::kReference));
-  RB_ASSIGN_OR_RETURN(const std::vector<fs::path> outputs, OutputForEachFrame(options.list, frames, options.out, "_difference.fits"));
+  RB_ASSIGN_OR_RETURN(const std::vector<fs::path> outputs,
+                      OutputForEachFrame(options.list, frames, options.out, "_difference.fits"));
   RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, frames), options.overwrite));
   Subtractor subtractor(options.frames, options.threads);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));

@@ -87,9 +87,10 @@ Action Define(CLI::App& app) {
   app.add_option("--fpr", options->train.fpr, "The false-positive rate that sets the threshold")
       ->check(Between(1e-6, 0.5))
       ->capture_default_str();
-  app.add_option("--size", settings.size,
-                 "The side of the pixels that the model sees; below 21, the sky and the noise still "
-                 "come from 21")
+  app.add_option(
+         "--size", settings.size,
+         "The side of the pixels that the model sees; below 21, the sky and the noise still "
+         "come from 21")
       ->check(OddBetween(3, 101))
       ->capture_default_str();
   const auto add_count = [&](const char* name, int& value, int most, const char* description) {
@@ -102,6 +103,9 @@ Action Define(CLI::App& app) {
   add_count("--features-per-split", settings.tree.features_per_split, 441,
             "How many random pixels each split chooses among");
   add_count("--min-leaf", settings.tree.min_leaf, 1'000'000, "The fewest rows in a leaf");
+  app.add_flag("!--no-flips", settings.flips,
+               "Train on the stamps only as they are, as the paper does")
+      ->group("FOREST");
   AddSeedOption(app, settings.seed);
   AddThreadsOption(app, settings.threads);
   return [options] { return Run(*options); };

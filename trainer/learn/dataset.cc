@@ -47,7 +47,8 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
       SetRow row = set.rows[i];
       row.group = renumbered[row.group];
       const auto [x, y] = row.position;
-      if (!std::isnan(x) && !detections.emplace(row.group, absl::StrCat(row.real, row.origin), x, y).second) {
+      if (!std::isnan(x) &&
+          !detections.emplace(row.group, absl::StrCat(row.real, row.origin), x, y).second) {
         ++repeats;
         continue;
       }

@@ -10,9 +10,12 @@
 namespace rbserve {
 namespace {
 
-
 // Their vote lies within about 0.03 of an endless forest's.
 constexpr int kFoldTrees = 250;
+// Flips help a small set, and would only cost a larger one memory. The turns by 90° are left out,
+// because a detector's rows and columns, and a mount's two axes, fail in different ways.
+constexpr size_t kMostRowsToFlip = 100'000;
+constexpr int kFlips = 4;
 
 class ForestLearner : public Learner {
  public:
@@ -21,9 +24,10 @@ class ForestLearner : public Learner {
 
   absl::Status Load(const Dataset& data) {
     const std::vector<SetRow>& rows = data.index().rows;
-    binned_.features = input_.RowSize();
-    binned_.bins.resize(binned_.features * rows.size());
-    for (const SetRow& row : rows) binned_.real.push_back(row.real);
+    BinnedRows blank{.features = static_cast<int>(input_.RowSize())};
+    for (const SetRow& row : rows) blank.real.push_back(row.real);
+    copies_.assign(options_.flips && rows.size() <= kMostRowsToFlip ? kFlips : 1, blank);
+    for (BinnedRows& copy : copies_) copy.bins.resize(blank.features * rows.size());
     usable_.resize(rows.size());
     constexpr size_t kChunk = 256;
     Progress progress("reading stamps", rows.size());
@@ -47,6 +51,7 @@ class ForestLearner : public Learner {
             .input = input_,
             .settings = {{"trees", absl::StrCat(options_.trees)},
                          {"features_per_split", absl::StrCat(options_.tree.features_per_split)},
+                         {"flips", copies_.size() > 1 ? "yes" : "no"},
                          {"min_leaf", absl::StrCat(options_.tree.min_leaf)}},
             // Another maths library can move a pixel to the next bin, and so turn a few votes.
             .tolerance = std::max(0.005F, std::min(1.5F / options_.trees, 0.1F))};
@@ -55,17 +60,20 @@ class ForestLearner : public Learner {
   absl::StatusOr<ModelFiles> Fit(const RowList& rows, Purpose purpose) const override {
     RowList usable = rows;
     std::erase_if(usable, [&](uint32_t row) { return usable_[row] == 0; });
-    const size_t real = std::ranges::count_if(usable, [&](uint32_t r) { return binned_.real[r]; });
+    const size_t real =
+        std::ranges::count_if(usable, [&](uint32_t r) { return copies_[0].real[r]; });
     if (real == 0 || real == usable.size()) {
       return Invalid("no usable ", real == 0 ? "real" : "bogus", " row is left to train on");
     }
     const bool publish = purpose == Purpose::kPublish;
-    Forest forest{.features = binned_.features};
+    Forest forest{.features = copies_[0].features};
     forest.trees.resize(publish ? options_.trees : std::min(options_.trees, kFoldTrees));
     Progress progress("growing trees", publish ? forest.trees.size() : 0);
     ParallelFor(forest.trees.size(), options_.threads, [&](size_t i) {
       Random random = MakeRandom(options_.seed, i + 1);
-      forest.trees[i] = GrowTree(binned_, usable, options_.tree, random);
+      // Trees that grow at one time share a copy, which then stays in the cache.
+      const BinnedRows& copy = copies_[i * copies_.size() / forest.trees.size()];
+      forest.trees[i] = GrowTree(copy, usable, options_.tree, random);
       progress.Advance();
     });
     return EncodeForestModel(forest);
@@ -77,17 +85,21 @@ class ForestLearner : public Learner {
     const absl::StatusOr<View> view = CropToView(candidate, input_);
     if (!view.ok()) return absl::OkStatus();
     Batch batch(input_.RowSize());
-    AppendInput(*view, input_, batch);
     std::vector<uint8_t> bins(input_.RowSize());
-    BinFeatures(batch.row(0), bins.data());
-    for (size_t i = 0; i < bins.size(); ++i) binned_.bins[i * usable_.size() + row] = bins[i];
+    for (size_t copy = 0; copy < copies_.size(); ++copy) {
+      AppendInput({{Orient(view->planes[0], (row + copy) % copies_.size())}}, input_, batch);
+      BinFeatures(batch.row(copy), bins.data());
+      for (size_t i = 0; i < bins.size(); ++i)
+        copies_[copy].bins[i * usable_.size() + row] = bins[i];
+    }
     usable_[row] = 1;
     return absl::OkStatus();
   }
 
   RecipeOptions options_;
   InputSpec input_;
-  BinnedRows binned_;
+  // Each has every row once, and between them they have it in every flip.
+  std::vector<BinnedRows> copies_;
   std::vector<uint8_t> usable_;
 };
 

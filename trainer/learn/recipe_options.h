@@ -11,6 +11,7 @@ namespace rbserve {
 struct RecipeOptions {
   int size = kPaperStampSize;
   int trees = 1000;
+  bool flips = true;
   TreeOptions tree;
   uint64_t seed = 1;
   int threads = 1;

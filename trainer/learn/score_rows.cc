@@ -18,7 +18,8 @@ absl::StatusOr<std::vector<float>> ScoreRows(const Model& model, const Dataset& 
       reading.Update(candidate.status());
       return candidate;
     };
-    for (const auto& result : ScoreCandidates(model, std::min(kScoringChunk, rows.size() - at), fetch)) {
+    for (const auto& result :
+         ScoreCandidates(model, std::min(kScoringChunk, rows.size() - at), fetch)) {
       scores[at++] = result.ok() ? result->score : kNoScore;
     }
     return reading;

@@ -81,7 +81,7 @@ bool SkyRepeats(const std::vector<SetRow>& rows, const std::vector<int>& regions
 
 Counts Count(const std::vector<SetRow>& rows, const RowList& list) {
   Counts counts{};
-  for (const uint32_t row : list) ++counts[rows[row].real];
+  for (const uint32_t row : list) counts[rows[row].real] += !rows[row].OnlyTrains();
   return counts;
 }
 
@@ -139,7 +139,7 @@ RowList Split::TrainingRows(const std::vector<Fold>& held_out) const {
 absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed) {
   const std::vector<SetRow>& rows = index.rows;
   const size_t real = std::ranges::count(rows, true, &SetRow::real);
-  const size_t bogus = rows.size() - real;
+  const size_t bogus = rows.size() - real - std::ranges::count_if(rows, &SetRow::OnlyTrains);
   if (std::min(real, bogus) < kFewestRows) {
     return Invalid("there are ", real, " real and ", bogus, " bogus rows, but training needs ",
                    kFewestRows, " of each; build the set from more frames");

@@ -29,7 +29,8 @@ constexpr std::array kRecipes = {Recipe{"forest", MakeForestLearner}};
 
 // From the stored form, just as the server would.
 absl::StatusOr<ScoresByClass> ScoreHeldOut(const Learner& learner, const ModelFiles& files,
-                                        const Dataset& data, const RowList& rows, int threads) {
+                                           const Dataset& data, RowList rows, int threads) {
+  std::erase_if(rows, [&](uint32_t row) { return data.index().rows[row].OnlyTrains(); });
   const Learner::Description description = learner.Describe();
   RB_ASSIGN_OR_RETURN(const auto model, DecodeModel(description.kind, description.input, files));
   RB_ASSIGN_OR_RETURN(const std::vector<float> scores, ScoreRows(*model, data, rows, threads));

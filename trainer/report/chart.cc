@@ -34,7 +34,8 @@ std::vector<double> Ticks(const Chart::Axis& axis) {
     for (int i = 0; i < 12; ++i) ticks.push_back((first + i) * step);
   }
   const double slack = axis.logarithmic ? 1e-9 * axis.low : 1e-9 * (axis.high - axis.low);
-  std::erase_if(ticks, [&](double tick) { return tick < axis.low - slack || tick > axis.high + slack; });
+  std::erase_if(ticks,
+                [&](double tick) { return tick < axis.low - slack || tick > axis.high + slack; });
   return ticks;
 }
 
@@ -42,7 +43,8 @@ std::vector<double> Ticks(const Chart::Axis& axis) {
 
 std::string_view ModelColour(size_t number) {
   // Okabe and Ito's palette, less the two colours that stand for real and bogus.
-  constexpr std::array kColours = {"#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"};
+  constexpr std::array kColours = {"#009e73", "#cc79a7", "#e69f00",
+                                   "#56b4e9", "#000000", "#999999"};
   return kColours[number % kColours.size()];
 }
 

@@ -24,7 +24,8 @@ class Chart {
 
   Chart(Axis x, Axis y);
 
-  void AddLine(const std::string& name, std::string_view colour, const std::vector<Position>& points);
+  void AddLine(const std::string& name, std::string_view colour,
+               const std::vector<Position>& points);
   void AddDot(std::string_view colour, Position at);
   // A dashed upright line.
   void AddMark(double x);

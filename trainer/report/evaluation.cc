@@ -41,10 +41,9 @@ absl::Status FindOverlap(const Dataset& data, const v1::Manifest& manifest, cons
     }
   }
   if (evaluation.overlap > 0) {
-    evaluation.warnings.push_back(
-        absl::StrCat("the set overlaps the training data of ", evaluation.model, " in ",
-                     evaluation.overlap, " of its ", data.index().rows.size(),
-                     " rows, so those figures may be too good"));
+    evaluation.warnings.push_back(absl::StrCat(
+        "the set overlaps the training data of ", evaluation.model, " in ", evaluation.overlap,
+        " of its ", data.index().rows.size(), " rows, so those figures may be too good"));
   }
   return absl::OkStatus();
 }
@@ -52,7 +51,8 @@ absl::Status FindOverlap(const Dataset& data, const v1::Manifest& manifest, cons
 absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registry,
                                     const VersionId& id, int threads) {
   ModelFiles files;
-  const auto keep_files = [&](std::string_view kind, const InputSpec& input, const ModelFiles& read) {
+  const auto keep_files = [&](std::string_view kind, const InputSpec& input,
+                              const ModelFiles& read) {
     files = read;
     return DecodeModel(kind, input, read);
   };
@@ -65,9 +65,9 @@ absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registr
   RB_RETURN_IF_ERROR(FindOverlap(data, loaded.manifest, files, evaluation));
   RB_ASSIGN_OR_RETURN(evaluation.scores, ScoreRows(*loaded.model, data, data.AllRows(), threads));
   if (const size_t unscored = std::ranges::count(evaluation.scores, kNoScore); unscored > 0) {
-    evaluation.warnings.push_back(absl::StrCat(
-        id.Text(), " gives no score to ", unscored,
-        " stamps that are constant or lack a centre; they count as called bogus"));
+    evaluation.warnings.push_back(
+        absl::StrCat(id.Text(), " gives no score to ", unscored,
+                     " stamps that are constant or lack a centre; they count as called bogus"));
   }
   if (evaluation.input.size > data.index().size) {
     evaluation.warnings.push_back(absl::StrCat(id.Text(), " takes ", evaluation.input.size,

@@ -68,8 +68,10 @@ double F1(const Roc& roc, const RocPoint& called) {
 
 constexpr std::array kMetrics = {
     Metric{"auc", "AUC", false, Area},
-    Metric{"missed_at_1_percent_false_positives", "missed at 1% false positives", true, MissedAtOnePercent},
-    Metric{"false_positives_at_1_percent_missed", "false positives at 1% missed", true, FalsePositivesAtOnePercent},
+    Metric{"missed_at_1_percent_false_positives", "missed at 1% false positives", true,
+           MissedAtOnePercent},
+    Metric{"false_positives_at_1_percent_missed", "false positives at 1% missed", true,
+           FalsePositivesAtOnePercent},
     Metric{"accuracy", "accuracy", true, Accuracy},
     Metric{"real_precision", "real: precision", true, Precision<true>},
     Metric{"real_recall", "real: recall", true, Recall<true>},

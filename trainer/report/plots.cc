@@ -41,7 +41,8 @@ Chart RocChart(const std::vector<Evaluation>& evaluations) {
 
 std::optional<Chart> BrightnessChart(const SetIndex& index,
                                      const std::vector<Evaluation>& evaluations) {
-  const bool by_snr = RealRowsBy(index, &SetRow::snr).size() > RealRowsBy(index, &SetRow::magnitude).size();
+  const bool by_snr =
+      RealRowsBy(index, &SetRow::snr).size() > RealRowsBy(index, &SetRow::magnitude).size();
   const auto column = by_snr ? &SetRow::snr : &SetRow::magnitude;
   const std::vector<size_t> rows = RealRowsBy(index, column);
   const auto value = [&](size_t rank) -> double { return index.rows[rows[rank]].*column; };
@@ -57,9 +58,9 @@ std::optional<Chart> BrightnessChart(const SetIndex& index,
     for (size_t bin = 0; bin < bins; ++bin) {
       const size_t first = bin * rows.size() / bins;
       const size_t end = (bin + 1) * rows.size() / bins;
-      const double missed = std::count_if(rows.begin() + first, rows.begin() + end, [&](size_t row) {
-        return evaluations[i].scores[row] < threshold;
-      });
+      const double missed =
+          std::count_if(rows.begin() + first, rows.begin() + end,
+                        [&](size_t row) { return evaluations[i].scores[row] < threshold; });
       points.push_back({value((first + end) / 2), 100 * missed / (end - first)});
       chart.AddDot(ModelColour(i), points.back());
     }

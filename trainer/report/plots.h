@@ -13,7 +13,8 @@ namespace rbserve {
 Chart RocChart(const std::vector<Evaluation>& evaluations);
 
 // Against magnitude or S/N, whichever more real rows have. Absent where they have neither.
-std::optional<Chart> BrightnessChart(const SetIndex& index, const std::vector<Evaluation>& evaluations);
+std::optional<Chart> BrightnessChart(const SetIndex& index,
+                                     const std::vector<Evaluation>& evaluations);
 
 Chart ScoreHistogram(const SetIndex& index, const Evaluation& evaluation);
 

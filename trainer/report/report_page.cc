@@ -49,10 +49,12 @@ Json Confusion(const Evaluation& one) {
     return Json{{"label", label}, {"cells", cells}};
   };
   const RocPoint called = PointAtThreshold(one.roc, one.threshold);
-  return {row("real", called.real, one.roc.back().real), row("bogus", called.bogus, one.roc.back().bogus)};
+  return {row("real", called.real, one.roc.back().real),
+          row("bogus", called.bogus, one.roc.back().bogus)};
 }
 
-Json MistakeOverlap(const SetIndex& index, const std::vector<Evaluation>& evaluations, size_t other) {
+Json MistakeOverlap(const SetIndex& index, const std::vector<Evaluation>& evaluations,
+                    size_t other) {
   std::array<std::array<size_t, 2>, 2> wrong{};
   for (size_t i = 0; i < index.rows.size(); ++i) {
     const bool real = index.rows[i].real;
@@ -61,14 +63,16 @@ Json MistakeOverlap(const SetIndex& index, const std::vector<Evaluation>& evalua
   const auto circle = [&](size_t model, size_t only) {
     return Json{{"name", evaluations[model].model}, {"colour", ModelColour(model)}, {"only", only}};
   };
-  return {{"first", circle(0, wrong[1][0])}, {"second", circle(other, wrong[0][1])}, {"both", wrong[1][1]}};
+  return {{"first", circle(0, wrong[1][0])},
+          {"second", circle(other, wrong[0][1])},
+          {"both", wrong[1][1]}};
 }
 
 absl::StatusOr<Json> ImportanceMap(const Dataset& data, const Evaluation& one) {
   RB_ASSIGN_OR_RETURN(Image shares, PixelImportance(*one.forest, one.input, data));
   const float most = std::max(std::ranges::max(shares.pixels()), 1e-9F);
-  const std::string caption =
-      std::format("{} pixels, with a square-root stretch. White is {:.1f}%.", SizeText(shares), 100 * most);
+  const std::string caption = std::format(
+      "{} pixels, with a square-root stretch. White is {:.1f}%.", SizeText(shares), 100 * most);
   for (float& share : shares.pixels()) share = std::sqrt(std::max(share, 0.0F) / most);
   return Json{{"name", one.model}, {"uri", PictureUri(shares)}, {"caption", caption}};
 }
@@ -76,7 +80,8 @@ absl::StatusOr<Json> ImportanceMap(const Dataset& data, const Evaluation& one) {
 std::string Caption(const SetIndex& index, size_t number) {
   const SetRow& row = index.rows[number];
   std::string caption = std::format("row {} in {}", number, index.groups[row.group].name);
-  if (!std::isnan(row.position.x)) caption += std::format(" at {:.1f}, {:.1f}", row.position.x, row.position.y);
+  if (!std::isnan(row.position.x))
+    caption += std::format(" at {:.1f}, {:.1f}", row.position.x, row.position.y);
   if (!std::isnan(row.snr)) caption += std::format(", S/N {:.1f}", row.snr);
   if (!std::isnan(row.magnitude)) caption += std::format(", mag {:.2f}", row.magnitude);
   return caption;
@@ -84,18 +89,24 @@ std::string Caption(const SetIndex& index, size_t number) {
 
 absl::StatusOr<Json> Gallery(const Dataset& data, const Evaluation& one, bool real) {
   RowList wrong = data.AllRows();
-  std::erase_if(wrong, [&](size_t i) { return data.index().rows[i].real != real || one.CallsReal(i) == real; });
-  std::ranges::stable_sort(wrong, {}, [&](size_t i) { return real ? one.scores[i] : -one.scores[i]; });
+  std::erase_if(wrong, [&](size_t i) {
+    return data.index().rows[i].real != real || one.CallsReal(i) == real;
+  });
+  std::ranges::stable_sort(wrong, {},
+                           [&](size_t i) { return real ? one.scores[i] : -one.scores[i]; });
   const size_t shown = std::min(wrong.size(), kGallerySize);
   Json items = Json::array();
   for (const size_t row : absl::MakeSpan(wrong).first(shown)) {
     RB_ASSIGN_OR_RETURN(const Candidate stamps, data.Read(row));
-    items.push_back({{"pictures", StampPictures(stamps)},
-                     {"score", one.scores[row] == kNoScore ? "no score" : std::format("{:.3f}", one.scores[row])},
-                     {"caption", Caption(data.index(), row)}});
+    items.push_back(
+        {{"pictures", StampPictures(stamps)},
+         {"score",
+          one.scores[row] == kNoScore ? "no score" : std::format("{:.3f}", one.scores[row])},
+         {"caption", Caption(data.index(), row)}});
   }
   return Json{{"title", std::format("{}: {} ({} of {})", one.model,
-                                    real ? "real, called bogus" : "bogus, called real", shown, wrong.size())},
+                                    real ? "real, called bogus" : "bogus, called real", shown,
+                                    wrong.size())},
               {"items", items}};
 }
 

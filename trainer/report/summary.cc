@@ -29,7 +29,8 @@ std::string DescribeSet(const SetIndex& index) {
   return absl::StrCat(
       real, " real and ", index.rows.size() - real, " bogus rows in ", index.groups.size(),
       index.groups.size() == 1 ? " group" : " groups", ". Intervals are 95%, by resampling ",
-      ResamplesGroups(index) ? "groups." : "rows: there are too few groups, so they may be too narrow.");
+      ResamplesGroups(index) ? "groups."
+                             : "rows: there are too few groups, so they may be too narrow.");
 }
 
 std::string SummaryTable(const SetIndex& index, const std::vector<Evaluation>& evaluations) {
@@ -46,7 +47,8 @@ std::string SummaryTable(const SetIndex& index, const std::vector<Evaluation>& e
   for (size_t i = 0; i < Metrics().size(); ++i) {
     const Metric& metric = Metrics()[i];
     if (metric.key == "accuracy") {
-      line("at the threshold of", [](const Evaluation& one) { return std::format("{}", one.threshold); });
+      line("at the threshold of",
+           [](const Evaluation& one) { return std::format("{}", one.threshold); });
     }
     line(metric.name, [&](const Evaluation& one) {
       return std::format("{:7} ({})", ValueText(metric, one.figures[i]),
@@ -54,7 +56,8 @@ std::string SummaryTable(const SetIndex& index, const std::vector<Evaluation>& e
     });
   }
   if (std::ranges::any_of(evaluations, &Evaluation::overlap)) {
-    line("rows that overlap training", [](const Evaluation& one) { return absl::StrCat(one.overlap); });
+    line("rows that overlap training",
+         [](const Evaluation& one) { return absl::StrCat(one.overlap); });
   }
   return table;
 }
@@ -62,14 +65,13 @@ std::string SummaryTable(const SetIndex& index, const std::vector<Evaluation>& e
 std::string SummaryJson(const SetIndex& index, const std::vector<Evaluation>& evaluations) {
   std::string lines;
   for (const Evaluation& one : evaluations) {
-    nlohmann::ordered_json object = {
-        {"model", one.model},
-        {"threshold", std::stod(std::format("{}", one.threshold))},
-        {"real_rows", static_cast<size_t>(one.roc.back().real)},
-        {"bogus_rows", static_cast<size_t>(one.roc.back().bogus)},
-        {"groups", index.groups.size()},
-        {"unscored_rows", std::ranges::count(one.scores, kNoScore)},
-        {"rows_overlapping_training", one.overlap}};
+    nlohmann::ordered_json object = {{"model", one.model},
+                                     {"threshold", std::stod(std::format("{}", one.threshold))},
+                                     {"real_rows", static_cast<size_t>(one.roc.back().real)},
+                                     {"bogus_rows", static_cast<size_t>(one.roc.back().bogus)},
+                                     {"groups", index.groups.size()},
+                                     {"unscored_rows", std::ranges::count(one.scores, kNoScore)},
+                                     {"rows_overlapping_training", one.overlap}};
     for (size_t i = 0; i < Metrics().size(); ++i) {
       const auto [value, low, high] = one.figures[i];
       object[Metrics()[i].key] = {{"value", value}, {"low", low}, {"high", high}};

@@ -34,7 +34,8 @@ absl::StatusOr<std::vector<size_t>> CrossMatch::Near(const KnownObject& object, 
   RB_RETURN_IF_ERROR(About("a table gives RA and Dec, which need a WCS", sky_.status()));
   std::vector<std::pair<double, size_t>> near;
   const auto declination = [](const OnSky& source) { return source.at.dec; };
-  for (auto source = std::ranges::lower_bound(*sky_, object.sky->dec - arcseconds / 3600, {}, declination);
+  for (auto source =
+           std::ranges::lower_bound(*sky_, object.sky->dec - arcseconds / 3600, {}, declination);
        source != sky_->end() && source->at.dec <= object.sky->dec + arcseconds / 3600; ++source) {
     const double distance = ArcsecondsBetween(*object.sky, source->at);
     if (distance <= arcseconds) near.emplace_back(distance, source->detection);

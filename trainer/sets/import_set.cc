@@ -87,14 +87,19 @@ class Importer {
     raw.position = options_.position;
     Candidate stamps;
     for (const Plane plane : planes_) {
-      RB_ASSIGN_OR_RETURN(stamps[plane], CropToSource(raw, plane, planes_[0], options_.set.stamp_size));
+      RB_ASSIGN_OR_RETURN(stamps[plane],
+                          CropToSource(raw, plane, planes_[0], options_.set.stamp_size));
     }
     // With no group to go by, at least the copies of a stamp stay on one side of a split.
     const auto [group, is_new] = groups_.try_emplace(
         std::pair(label.group, label.group.empty() ? StampFingerprint(stamps) : 0), groups_.size());
     if (is_new) builder_.NameGroup(group->second, {label.group.empty() ? id : label.group});
-    builder_.Add({.row = {label.real, group->second, {kMissing, kMissing}, label.snr,
-                          label.magnitude, "import"},
+    builder_.Add({.row = {label.real,
+                          group->second,
+                          {kMissing, kMissing},
+                          label.snr,
+                          label.magnitude,
+                          "import"},
                   .fwhm = label.real ? CentralFwhm(stamps[planes_.back()]) : kMissing},
                  [&] { return stamps; });
     return absl::OkStatus();
@@ -107,11 +112,13 @@ class Importer {
   size_t left_out_ = 0;
 };
 
-absl::Status CheckApart(const std::vector<std::string>& real, const std::vector<std::string>& bogus) {
+absl::Status CheckApart(const std::vector<std::string>& real,
+                        const std::vector<std::string>& bogus) {
   std::set<fs::path> seen;
   for (const std::string& name : real) seen.insert(FileIdentity(name));
   for (const std::string& name : bogus) {
-    if (seen.contains(FileIdentity(name))) return Invalid(name, ": this is in both --real and --bogus");
+    if (seen.contains(FileIdentity(name)))
+      return Invalid(name, ": this is in both --real and --bogus");
   }
   return absl::OkStatus();
 }
@@ -123,7 +130,8 @@ absl::StatusOr<ImportReport> ImportSet(const ImportOptions& options) {
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> bogus, ListFiles(options.bogus));
   RB_RETURN_IF_ERROR(CheckApart(real, bogus));
   std::vector<std::string> inputs = {options.stamps, options.labels};
-  for (const auto* names : {&real, &bogus}) inputs.insert(inputs.end(), names->begin(), names->end());
+  for (const auto* names : {&real, &bogus})
+    inputs.insert(inputs.end(), names->begin(), names->end());
   SetOptions every_row = options.set;
   every_row.max_per_class = SIZE_MAX;
   RB_ASSIGN_OR_RETURN(const auto builder, SetBuilder::Create(every_row, inputs));
@@ -142,7 +150,8 @@ absl::StatusOr<ImportReport> ImportSet(const ImportOptions& options) {
     }
   }
   const Tally read = builder->offered();
-  if (read.real + read.bogus == 0 || (options.stamps.empty() && std::min(read.real, read.bogus) == 0)) {
+  if (read.real + read.bogus == 0 ||
+      (options.stamps.empty() && std::min(read.real, read.bogus) == 0)) {
     return Invalid("only ", read.real, " real and ", read.bogus, " bogus stamps could be read");
   }
   RB_ASSIGN_OR_RETURN(const Tally written, builder->Commit(SetBuilder::Classes::kAsTheyCame));

@@ -3,11 +3,12 @@
 #include "common/base/status.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
+#include "common/sky/point_index.h"
 
 namespace rbserve {
 namespace {
 
-constexpr size_t kPixelsPerInjection = 2000;
+constexpr size_t kPixelsPerInjection = 800;
 constexpr std::array kOrigins = {"injection", "injection on star", "injection on galaxy"};
 
 Candidate Reflected(Candidate stamps) {
@@ -26,7 +27,8 @@ void AddRealRows(const SubtractedFrame& frame, const InjectedFrame& injected,
       return Candidate{{Crop(injected.science, at, size), Crop(frame.reference, at, size),
                         Crop(injected.difference, at, size)}};
     };
-    const std::optional<double> magnitude = frame.science.frame.calibration.Magnitude(injection.flux);
+    const std::optional<double> magnitude =
+        frame.science.frame.calibration.Magnitude(injection.flux);
     SetRow row{.real = true,
                .position = at,
                .snr = static_cast<float>(injection.snr),
@@ -37,6 +39,33 @@ void AddRealRows(const SubtractedFrame& frame, const InjectedFrame& injected,
     row.origin += ", reflected";
     rows.Add(row, kMissing, [&] { return Reflected(cut()); });
   }
+}
+
+// Other pipelines, and ours where saturation is unknown, leave what our mask hides: the cores of
+// saturated stars, and stars cut off at an edge. A model that never saw them calls them real.
+absl::Status AddUnmaskedRows(const SubtractedFrame& frame, const InjectOptions& options,
+                             FrameRows& rows) {
+  Image science = frame.science.frame.image;
+  for (size_t i = 0; i < science.pixels().size(); ++i) {
+    if (std::isnan(frame.reference.pixels()[i])) science.pixels()[i] = kMissing;
+  }
+  const Calibration& calibration = frame.difference.frame.calibration;
+  RB_ASSIGN_OR_RETURN(
+      const DetectedFrame unmasked,
+      DetectIn(
+          {frame.subtraction->Difference(science, Subtraction::Masking::kMissingOnly), calibration},
+          Plane::kDifference, options.frames));
+  const PointIndex have_rows(Positions(frame.difference.found.sources));
+  const int size = options.set.stamp_size;
+  for (const Source& source : unmasked.found.sources) {
+    if (have_rows.NearestWithin(source.position, frame.science.found.fwhm / 3)) continue;
+    rows.Add(MeasuredRow(false, source, calibration, kUnmaskedOrigin), kMissing, [&] {
+      Candidate stamps = frame.Stamps(source.position, size);
+      stamps[Plane::kDifference] = Crop(unmasked.frame.image, source.position, size);
+      return stamps;
+    });
+  }
+  return absl::OkStatus();
 }
 
 // The frame is used again until it has had its share, because injections must stand apart.
@@ -59,6 +88,7 @@ absl::StatusOr<std::vector<Injection>> AddRows(const SubtractedFrame& frame,
     rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, "difference"), kMissing,
              [&] { return frame.Stamps(source.position, options.set.stamp_size); });
   }
+  if (options.unmasked) RB_RETURN_IF_ERROR(AddUnmaskedRows(frame, options, rows));
   return all;
 }
 

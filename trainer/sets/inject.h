@@ -12,6 +12,7 @@ namespace rbserve {
 struct InjectOptions : FrameSetOptions {
   InjectorOptions sources;
   std::optional<size_t> per_frame;  // By default, in proportion to the frame's area.
+  bool unmasked = true;             // Adds, as bogus, the detections that the mask hides.
   bool reflect = false;             // Adds each real row's reflection in its diagonal.
 };
 

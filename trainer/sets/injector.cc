@@ -46,12 +46,12 @@ Injector::Injector(const SubtractedFrame& frame, const InjectorOptions& options,
 Injection Injector::Propose(Random& random) const {
   const Image& image = frame_.science.frame.image;
   if (hosts_.empty() || Uniform(random, 0, 1) >= options_.hosted) {
-    return {{Uniform(random, 0.5, image.width() + 0.5), Uniform(random, 0.5, image.height() + 0.5)}};
+    return {
+        {Uniform(random, 0.5, image.width() + 0.5), Uniform(random, 0.5, image.height() + 0.5)}};
   }
   const Source& host = hosts_[Pick(random, hosts_.size())];
   // Half flare at the host's centre, and half lie elsewhere in its light.
-  const double spread =
-      Pick(random, 2) == 0 ? 0.1 : std::sqrt(host.area / std::numbers::pi) / 2;
+  const double spread = Pick(random, 2) == 0 ? 0.1 : std::sqrt(host.area / std::numbers::pi) / 2;
   return {.position = {host.position.x + Normal(random, spread),
                        host.position.y + Normal(random, spread)},
           .host = host.stellarity < 0.5 && host.fwhm > frame_.science.found.fwhm ? Host::kGalaxy
@@ -105,10 +105,9 @@ absl::StatusOr<InjectedFrame> Injector::Inject(size_t count, const FrameOptions&
                                                Random& random) const {
   InjectedFrame out{.science = frame_.science.frame.image, .injections = Place(count, random)};
   for (Injection& injection : out.injections) Draw(injection, out.science, random);
-  RB_ASSIGN_OR_RETURN(
-      DetectedFrame after,
-      DetectIn({frame_.subtraction->Difference(out.science), frame_.difference.frame.calibration},
-               Plane::kDifference, detection));
+  RB_ASSIGN_OR_RETURN(DetectedFrame after, DetectIn({frame_.subtraction->Difference(out.science),
+                                                     frame_.difference.frame.calibration},
+                                                    Plane::kDifference, detection));
 
   const std::vector<Source>& before = frame_.difference.found.sources;
   const PointIndex old_detections(Positions(before));

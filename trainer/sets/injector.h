@@ -16,7 +16,7 @@ enum class Host { kSky, kStar, kGalaxy };
 struct InjectorOptions {
   // Magnitudes where they are given, and else the S/N. Both are even in the logarithm of flux.
   std::optional<std::array<double, 2>> magnitudes;
-  std::array<double, 2> snr = {5, 300};
+  std::array<double, 2> snr = {6, 1000};
   double hosted = 0.3;  // The share that lies on a star or a galaxy.
 };
 

@@ -33,7 +33,8 @@ absl::Status MatchObjects(const CrossMatch& match, const std::vector<KnownObject
     RB_ASSIGN_OR_RETURN(std::vector<size_t> near, match.Near(object, options.match_radius));
     if (!near.empty()) findings[near[0]].object = &object;
     // A near miss may be the object with a poor orbit, so it is no example of bogus.
-    RB_ASSIGN_OR_RETURN(near, match.Near(object, std::max(options.variable_radius, options.match_radius)));
+    RB_ASSIGN_OR_RETURN(
+        near, match.Near(object, std::max(options.variable_radius, options.match_radius)));
     for (const size_t i : near) findings[i].near_object = true;
   }
   return absl::OkStatus();
@@ -99,8 +100,9 @@ absl::StatusOr<ObjectTable> ReadObjects(const std::string& path,
     objects.by_frame[0] = std::exchange(objects.fixed, {});
   }
   if (objects.in_other_frames > 0) {
-    Say(absl::StrCat(path, ": ", objects.in_other_frames, " rows are of frames that were not given, ",
-                     "such as ", objects.first_other_frame));
+    Say(absl::StrCat(path, ": ", objects.in_other_frames,
+                     " rows are of frames that were not given, ", "such as ",
+                     objects.first_other_frame));
   }
   if (objects.by_frame.empty()) return Invalid(path, ": no row is of a frame that was given");
   return objects;
@@ -111,7 +113,8 @@ absl::StatusOr<ObjectTable> ReadVariables(const std::string& path,
   if (path.empty()) return ObjectTable();
   RB_ASSIGN_OR_RETURN(ObjectTable variables, ReadObjectTable(path, frames));
   if (std::ranges::any_of(variables.fixed, [](auto& variable) { return !variable.sky; }) &&
-      std::ranges::count(frames, frames[0].reference, &FrameFiles::reference) < std::ssize(frames)) {
+      std::ranges::count(frames, frames[0].reference, &FrameFiles::reference) <
+          std::ssize(frames)) {
     return Invalid(path, ": with several references, x and y need a frame column");
   }
   if (variables.in_other_frames > 0 && variables.by_frame.empty()) {
@@ -142,7 +145,8 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
     const CrossMatch match(frame, options.pixel_scale);
     std::vector<Finding> findings(sources.size());
     RB_RETURN_IF_ERROR(MatchObjects(match, InFrame(objects, i), options, findings));
-    RB_RETURN_IF_ERROR(MatchVariables(match, InFrame(variables, i), {}, options.variable_radius, findings));
+    RB_RETURN_IF_ERROR(
+        MatchVariables(match, InFrame(variables, i), {}, options.variable_radius, findings));
     RB_RETURN_IF_ERROR(MatchVariables(match, variables.fixed, frame.alignment->to_science,
                                       options.variable_radius, findings));
     // A minor planet moves a little between exposures.
@@ -157,9 +161,10 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
     if (match.scale_is_assumed()) assumed_scales.push_back(match.pixel_scale());
     for (const size_t chosen : ChooseRows(findings, rows.random(), report)) {
       const KnownObject* object = findings[chosen].object;
-      SetRow row = MeasuredRow(object != nullptr, sources[chosen],
-                               frame.difference.frame.calibration.Or(frame.science.frame.calibration),
-                               object ? "known object" : "difference");
+      SetRow row =
+          MeasuredRow(object != nullptr, sources[chosen],
+                      frame.difference.frame.calibration.Or(frame.science.frame.calibration),
+                      object ? "known object" : "difference");
       if (object && !std::isnan(object->magnitude)) row.magnitude = object->magnitude;
       rows.Add(row, object ? frame.science.found.fwhm : kMissing,
                [&] { return frame.Stamps(row.position, options.set.stamp_size); });
@@ -177,8 +182,9 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
       }));
   assumptions.Report("S/N counts the sky's noise alone", "");
   if (!assumed_scales.empty()) {
-    Say(absl::StrFormat("no --pixel-scale or WCS for %d frames: assumed seeing of 2\", so about %.2f\" a pixel",
-                        assumed_scales.size(), Median(assumed_scales)));
+    Say(absl::StrFormat(
+        "no --pixel-scale or WCS for %d frames: assumed seeing of 2\", so about %.2f\" a pixel",
+        assumed_scales.size(), Median(assumed_scales)));
   }
   if (builder->offered().real == 0) {
     return Invalid("none of the ", report.listed, " known objects gives a row (", report.matched,

@@ -36,10 +36,12 @@ absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t st
     RB_ASSIGN_OR_RETURN(labels.emplace_back(), ReadLabel(table, row));
   }
   if (labels.size() == stamps) return labels;
-  const std::string counts = absl::StrCat("there are ", labels.size(), " labels but ", stamps, " stamps");
+  const std::string counts =
+      absl::StrCat("there are ", labels.size(), " labels but ", stamps, " stamps");
   if (labels.empty()) return table.Error(counts);
-  return table.Error(std::min(stamps, labels.size() - 1),
-                     absl::StrCat(labels.size() > stamps ? "no stamp is left: " : "it ends early: ", counts));
+  return table.Error(
+      std::min(stamps, labels.size() - 1),
+      absl::StrCat(labels.size() > stamps ? "no stamp is left: " : "it ends early: ", counts));
 }
 
 }  // namespace rbserve

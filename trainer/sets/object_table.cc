@@ -97,8 +97,9 @@ absl::StatusOr<ObjectTable> ReadObjectTable(const std::string& path,
     if (!found.contains(name)) found[name] = names.Find(name, table.path().parent_path());
     const std::set<size_t>& fits = found[name];
     if (fits.size() > 1) {
-      return table.Error(row, absl::StrCat(name, " may be ", frames[*fits.begin()].science, " or ",
-                                           frames[*fits.rbegin()].science, "; give more of its path"));
+      return table.Error(row,
+                         absl::StrCat(name, " may be ", frames[*fits.begin()].science, " or ",
+                                      frames[*fits.rbegin()].science, "; give more of its path"));
     }
     if (!fits.empty()) {
       objects.by_frame[*fits.begin()].push_back(object);

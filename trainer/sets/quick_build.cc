@@ -48,7 +48,8 @@ void AddRows(const Frame& frame, const std::vector<Source>& sources, Plane role,
 absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
   RB_ASSIGN_OR_RETURN(const std::vector<FrameFiles> frames,
                       ListFrames(options.list, Needs::kAnything));
-  if (std::ranges::all_of(frames, [](auto& f) { return f.difference.empty() && f.reference.empty(); })) {
+  if (std::ranges::all_of(frames,
+                          [](auto& f) { return f.difference.empty() && f.reference.empty(); })) {
     return Invalid("the bogus rows need differences; give --reference or --difference");
   }
   RB_ASSIGN_OR_RETURN(const auto builder,
@@ -64,7 +65,8 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
     const auto& [science, found] = frame.science;
     const bool has_science = !science.image.empty();
     if (has_science) assumptions.Note(frame.science);
-    FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found, options.seed);
+    FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found,
+                   options.seed);
     CutCounts cuts;
     AddRows(science, SelectStars(found, science.calibration, options.brightest_magnitude, cuts),
             Plane::kScience, options.set.stamp_size, rows);
@@ -78,7 +80,8 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
   };
   RB_ASSIGN_OR_RETURN(report.frames_left_out,
                       ForEachFrame("detecting", frames.size(), options.threads, add_frame));
-  assumptions.Report("S/N counts the sky's noise alone", "too bright means above 80% of saturation");
+  assumptions.Report("S/N counts the sky's noise alone",
+                     "too bright means above 80% of saturation");
 
   report.available = builder->offered();
   if (report.available.real == 0 || report.available.bogus == 0) {

@@ -92,7 +92,8 @@ absl::StatusOr<Tally> SetBuilder::Commit(Classes classes) {
       if (own.size() <= most) rows.push_back(own.top());
     }
   }
-  std::ranges::sort(rows, {}, [](const Kept& kept) { return std::pair(kept.entry.part, kept.arrival); });
+  std::ranges::sort(rows, {},
+                    [](const Kept& kept) { return std::pair(kept.entry.part, kept.arrival); });
   WarnOfSmallStamps(rows);
 
   SetIndex index{.planes = planes_, .size = options_.stamp_size};

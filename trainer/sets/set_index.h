@@ -18,7 +18,12 @@ struct SetGroup {
   std::string field;    // As the user named it. May be empty.
 };
 
+inline constexpr const char* kUnmaskedOrigin = "unmasked difference";
+
 struct SetRow {
+  // Such a row is no sample of what a model will be given, so it must not set the threshold.
+  bool OnlyTrains() const { return origin == kUnmaskedOrigin; }
+
   bool real = false;
   int group = 0;      // An index into the groups.
   Position position;  // In the group's frame.

@@ -117,7 +117,9 @@ absl::StatusOr<std::vector<SetRow>> ReadRows(FitsFile& file, size_t groups) {
 // Leaves `file` at the stamps.
 absl::StatusOr<SetIndex> ReadIndex(FitsFile& file) {
   const std::optional<double> version = file.Number("RBSETVER");
-  if (!version) return Invalid("this is not a training set; rb-trainer inject, quick-build and import-set make them");
+  if (!version)
+    return Invalid(
+        "this is not a training set; rb-trainer inject, quick-build and import-set make them");
   if (*version != kSetFormatVersion) {
     return Invalid("its format version is ", *version, " but this release reads up to ",
                    kSetFormatVersion, "; upgrade rbserve");

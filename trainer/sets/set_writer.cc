@@ -83,11 +83,15 @@ void WriteGroups(FitsFile& file, const std::vector<SetGroup>& groups, int& statu
   // FITS text is ASCII.
   const auto names =
       Each<std::string>(groups, [](const SetGroup& group) { return absl::CHexEscape(group.name); });
-  const auto fields =
-      Each<std::string>(groups, [](const SetGroup& group) { return absl::CHexEscape(group.field); });
+  const auto fields = Each<std::string>(
+      groups, [](const SetGroup& group) { return absl::CHexEscape(group.field); });
   const std::string stars = absl::StrCat(kPatternStars, "E");
   TableWriter table(file, "GROUPS", groups.size(),
-                    {{"NAME", TextForm(names)}, {"STAR_X", stars}, {"STAR_Y", stars}, {"FIELD", TextForm(fields)}}, status);
+                    {{"NAME", TextForm(names)},
+                     {"STAR_X", stars},
+                     {"STAR_Y", stars},
+                     {"FIELD", TextForm(fields)}},
+                    status);
   table.Add(names);
   for (const auto axis : {&Position::x, &Position::y}) {
     std::vector<double> values(groups.size() * kPatternStars, kMissing);
@@ -126,7 +130,7 @@ absl::Status SetWriter::Append(absl::Span<float> pixels) {
   if (pixels.size() != index_.planes.size() * index_.size * index_.size) {
     return absl::InternalError("a stamp does not have the set's planes and size");
   }
-  
+
   int status = 0;
   fits_write_img_flt(file_->handle(), 0, 1 + written_ * pixels.size(), pixels.size(), pixels.data(),
                      &status);

@@ -2,7 +2,6 @@
 
 #include <memory>
 
-
 #include "common/base/files.h"
 #include "common/formats/fits_file.h"
 #include "trainer/sets/set_index.h"
@@ -27,7 +26,7 @@ class SetWriter {
   SetIndex index_;
   bool overwrite_;
   Staging staging_;
-  
+
   std::optional<FitsFile> file_;
   size_t written_ = 0;
 };

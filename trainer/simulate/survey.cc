@@ -70,7 +70,9 @@ Frame Survey::Reference() const {
   for (const Object& object : objects_) Draw(object, {}, {.fwhm = 2.8}, image);
   AddNoise(image, kGain, kReferenceExposures, random);
   Saturate(image);
-  return {std::move(image), {kGain * kReferenceExposures, kSaturation, kZeroPoint}, 59000.25,
+  return {std::move(image),
+          {kGain * kReferenceExposures, kSaturation, kZeroPoint},
+          59000.25,
           WcsHeader(options_.size, {})};
 }
 
@@ -119,8 +121,10 @@ Visit Survey::Observe(int number) const {
     difference.pixels()[i] -= reference.pixels()[i];
   }
   const double mjd = 60000.25 + number;
-  visit.science = {std::move(science), {kGain, kSaturation, kZeroPoint}, mjd, WcsHeader(size, pointing)};
-  visit.difference = {std::move(difference), {.gain = kGain, .zero_point = kZeroPoint}, mjd, visit.science.header};
+  visit.science = {
+      std::move(science), {kGain, kSaturation, kZeroPoint}, mjd, WcsHeader(size, pointing)};
+  visit.difference = {
+      std::move(difference), {.gain = kGain, .zero_point = kZeroPoint}, mjd, visit.science.header};
   return visit;
 }
 

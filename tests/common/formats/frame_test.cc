@@ -1,7 +1,9 @@
 #include "common/formats/frame.h"
 
 #include "common/formats/fits_file.h"
+#include "common/formats/stamp_file.h"
 #include "common/formats/wcs.h"
+#include "common/image/missing.h"
 #include "tests/support/programs.h"
 #include "tests/support/sky.h"
 
@@ -40,6 +42,19 @@ class Frames : public ProgramTest {
     return Must(ReadFrame(Write("cards.fits", Plain(cards)), Plane::kScience));
   }
 };
+
+TEST_F(Frames, StampsFollowTheSameRulesForFillsAndForALoneSci) {
+  Image stamp = StarStamp(40, 40, {21, 21});
+  stamp(18, 22) = kAtlasFill;
+  for (int y = 0; y < 40; ++y) std::fill_n(&stamp(0, y), 14, kHotpantsFill);
+  const Image packed = Must(Must(OpenStampFile(Pack(stamp), {}))->Read(0))[Plane::kDifference];
+  EXPECT_EQ(PresentPixels(packed).size(), 40 * 26 - 1);
+
+  const std::string file =
+      Write("sci.fits", EmptyPrimaryHdu() + FloatExtension("PREVIEW", {4, 4}, Ramp(16)) +
+                            FloatExtension("SCI", {5, 5}, Ramp(25)));
+  EXPECT_EQ(Must(Must(OpenStampFile(file, {}))->Read(0))[Plane::kDifference].width(), 5);
+}
 
 TEST_F(Frames, EveryBitpixGivesThePhysicalValues) {
   const Cards scaled = {{"BZERO", "32768"}, {"BSCALE", "2"}, {"BLANK", "9"}};

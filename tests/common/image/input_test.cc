@@ -171,5 +171,18 @@ TEST(Image, TheOrientationsAreDistinctAndKeepTheCentre) {
   EXPECT_EQ(Orient(Numbered(5, 5), 0).pixels(), Ramp(25));
 }
 
+TEST(Input, ASmallModelGetsTheMiddleOfTheScaledStamp) {
+  const Candidate candidate{{Image(), Image(), StarStamp(29, 29, {14, 16})}};
+  const InputSpec whole{{Plane::kDifference}, 21};
+  const InputSpec small{.planes = whole.planes, .size = 21, .inner_size = 7};
+  Batch all(whole.RowSize());
+  Batch middle(small.RowSize());
+  AppendInput(Must(CropToView(candidate, whole)), whole, all);
+  AppendInput(Must(CropToView(candidate, small)), small, middle);
+  ASSERT_EQ(middle.row_size(), 49);
+  for (int i = 0; i < 49; ++i)
+    EXPECT_EQ(middle.row(0)[i], all.row(0)[(7 + i / 7) * 21 + 7 + i % 7]);
+}
+
 }  // namespace
 }  // namespace rbserve

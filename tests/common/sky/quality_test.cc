@@ -3,6 +3,7 @@
 #include "common/sky/star_pattern.h"
 #include "tests/support/files.h"
 #include "tests/support/sky.h"
+#include "tests/support/star_field.h"
 #include "trainer/simulate/survey.h"
 
 namespace rbserve {
@@ -81,16 +82,16 @@ TEST(StarPattern, FindsShiftsAndFlipsAndTellsFieldsApart) {
   for (int trial = 0; trial < 100; ++trial) {
     const double side = trial % 3 == 0 ? 8000 : 500;
     const StarPattern pattern = RandomPattern(random, side);
-    const Pointing truth{trial % 2 ? 1 : -1,
-                         {Uniform(random, -900, 900), Uniform(random, -900, 900)}};
+    const Pose truth{.to = {Uniform(random, -900, 900), Uniform(random, -900, 900)},
+                     .degrees = trial % 2 * 180.0};
     StarPattern anchor = RandomPattern(random, side);
-    EXPECT_FALSE(MatchStarPatterns(pattern, anchor)) << trial;
+    EXPECT_FALSE(MatchShiftedPatterns(pattern, anchor)) << trial;
+    EXPECT_FALSE(MatchTurnedPatterns(pattern, anchor)) << trial;
     for (int i = 0; i < 16; ++i) {
-      anchor[i] = truth.Apply({pattern[i].x + Normal(random, 1), pattern[i].y + Normal(random, 1)});
+      anchor[i] = truth({pattern[i].x + Normal(random, 1), pattern[i].y + Normal(random, 1)});
     }
-    const Pointing found = MatchStarPatterns(pattern, anchor).value();
-    EXPECT_EQ(found.sign, truth.sign);
-    EXPECT_LT(std::hypot(found.shift.x - truth.shift.x, found.shift.y - truth.shift.y), 1.5);
+    const Transform found = MatchShiftedPatterns(pattern, anchor).value();
+    EXPECT_LT(Distance(found({300, 400}), truth({300, 400})), 1.5);
   }
 }
 
