@@ -20,6 +20,12 @@ absl::StatusOr<std::vector<Source>> FindDips(const Frame& difference, const Fram
   return std::move(dips.found.sources);
 }
 
+bool HasSaturatedCore(const DetectedFrame& science, Position at) {
+  return science.found.saturation &&
+         std::ranges::any_of(Crop(science.frame.image, at, 3).pixels(),
+                             [&](float pixel) { return pixel >= *science.found.saturation; });
+}
+
 ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
                      const std::vector<Source>& sources, size_t first_dip) {
   const Frame& science = frame.science.frame;
@@ -79,8 +85,10 @@ absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
   const std::vector<bool> near_bright = FindNearBright(frame.science.found, sources);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].result.has_prediction()) continue;
-    if (i >= first_dip) rows[i].result.mutable_prediction()->add_flags("negative");
-    if (near_bright[i]) rows[i].result.mutable_prediction()->add_flags("near_bright");
+    v1::Prediction& prediction = *rows[i].result.mutable_prediction();
+    if (i >= first_dip) prediction.add_flags("negative");
+    if (near_bright[i]) prediction.add_flags("near_bright");
+    if (HasSaturatedCore(frame.science, rows[i].position)) prediction.add_flags("saturated");
   }
   std::ranges::stable_sort(rows, std::greater(), &ScanRow::score);
   for (ScanRow& row : absl::MakeSpan(rows).subspan(0, settings_.pictured)) {

@@ -108,7 +108,7 @@ absl::Status CsvTable::Parse(std::string_view text, const std::vector<ColumnName
   RB_ASSIGN_OR_RETURN(records_, About(path_.string(), SplitCsv(text, header.delimiter, SIZE_MAX)));
   if (header.indices.empty()) {
     const auto name = [](std::string* out, const ColumnNames& names) { *out += names[0]; };
-    return Error(absl::StrCat("no header row names its columns, which may be ",
+    return Error(absl::StrCat("it needs a header row that names its columns, from: ",
                               absl::StrJoin(columns, ", ", name)));
   }
   for (const auto& [name, index] : header.indices) {

@@ -18,7 +18,7 @@ double ArcsecondsBetween(SkyPosition a, SkyPosition b) {
 
 std::optional<double> ParseSexagesimal(std::string_view text) {
   static const RE2 kForm(
-      R"(([+\-−]?)(\d{1,2})[ :hd°]+([0-5]?\d)[ :m'′]+([0-6]?\d(?:\.\d*)?)[s"″]?)");
+      R"(([+\-−]?)(\d{1,3})[ :hd°ʰ]+([0-5]?\d)[ :m'′ᵐ]+([0-6]?\d(?:\.\d*)?)[s"″ˢ]?)");
   std::string sign;
   double whole = 0;
   double minutes = 0;

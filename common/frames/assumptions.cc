@@ -10,7 +10,7 @@ namespace rbserve {
 void Assumptions::Note(const DetectedFrame& science) {
   const Calibration& calibration = science.frame.calibration;
   const std::scoped_lock lock(mutex_);
-  no_gain_ += !calibration.gain;
+  no_gain_ += !science.found.gain;
   no_zero_point_ += !calibration.zero_point;
   unsaturated_ += !science.found.saturation;
   if (science.found.saturation && !calibration.saturation) {
@@ -25,7 +25,7 @@ void Assumptions::Report(std::string_view without_gain, std::string_view without
                      assumption));
   };
   const std::scoped_lock lock(mutex_);
-  say(no_gain_, "--gain or GAIN", without_gain);
+  say(no_gain_, "usable --gain or GAIN", without_gain);
   if (!estimated_saturations_.empty()) {
     say(estimated_saturations_.size(), "--saturation or SATURATE",
         absl::StrFormat("assumed about %.5g, from flat-topped stars",

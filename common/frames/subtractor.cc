@@ -9,7 +9,7 @@ namespace rbserve {
 namespace {
 
 Exposure AsExposure(const DetectedFrame& detected) {
-  return {detected.frame.image, detected.found, detected.frame.calibration.gain};
+  return {detected.frame.image, detected.found};
 }
 
 }  // namespace
@@ -73,8 +73,11 @@ absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFra
   difference.calibration.saturation.reset();
   RB_ASSIGN_OR_RETURN(out.difference,
                       DetectIn(std::move(difference), Plane::kDifference, options_));
-  RB_RETURN_IF_ERROR(CheckSubtraction(out.science.found, out.difference.found));
-  return CheckResiduals(out.science.found, out.difference.found);
+  // In a sparse field, new sources may outnumber the stars.
+  std::vector<Source> stars(out.alignment->matches.size());
+  std::ranges::transform(out.alignment->matches, stars.begin(), &Alignment::Match::science);
+  RB_RETURN_IF_ERROR(CheckSubtraction(out.science.found, out.difference.found, stars));
+  return CheckResiduals(out.science.found, out.difference.found, stars);
 }
 
 absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
@@ -92,8 +95,9 @@ absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
   RB_RETURN_IF_ERROR(
       About(files.science, CheckScience(out.science.found, /*needed=*/1, /*snr=*/3)));
   if (!files.difference.empty()) {
-    RB_RETURN_IF_ERROR(
-        About(files.difference, CheckSubtraction(out.science.found, out.difference.found)));
+    RB_RETURN_IF_ERROR(About(
+        files.difference,
+        CheckSubtraction(out.science.found, out.difference.found, out.science.found.sources)));
   }
   if (files.reference.empty()) return out;
   RB_ASSIGN_OR_RETURN(const auto reference, About(files.science, ReadReference(files)));

@@ -84,17 +84,16 @@ Transform FitRobustly(std::vector<StarPair>& pairs, Transform transform) {
 }
 
 // A patch of sky can match while the rest does not, as in a mosaic or under strong distortion.
-absl::Status CheckWholeOverlap(const Stars& science, const Stars& reference,
-                               const Image& reference_image, const Transform& transform,
-                               double tolerance) {
-  const size_t wanted = std::clamp<size_t>(reference.sources.size() / 2, kFewestStars, 100);
+absl::Status CheckWholeOverlap(const Stars& own, const Stars& other, const Image& other_frame,
+                               const Transform& transform, double tolerance) {
+  const size_t wanted = std::clamp<size_t>(other.sources.size() / 2, kFewestStars, 100);
   size_t bright = 0;
   size_t found = 0;
-  for (size_t i = 0; i < science.sources.size() && bright < wanted; ++i) {
-    const Position at = transform(science.centres.points()[i]);
-    if (!reference_image.Covers(at)) continue;
+  for (size_t i = 0; i < own.sources.size() && bright < wanted; ++i) {
+    const Position at = transform(own.centres.points()[i]);
+    if (!other_frame.Covers(at)) continue;
     ++bright;
-    found += reference.centres.NearestWithin(at, tolerance).has_value();
+    found += other.centres.NearestWithin(at, tolerance).has_value();
   }
   if (2 * found >= bright) return absl::OkStatus();
   return Invalid("the alignment failed: only ", found, " of the ", bright,
@@ -135,15 +134,21 @@ absl::StatusOr<Alignment> Align(const Detections& science, const Detections& ref
     };
     if (std::ranges::all_of(pairing.pairs, settled)) break;
   }
-  RB_RETURN_IF_ERROR(CheckWholeOverlap(ours, theirs, reference.signal, transform, 1.5 * tolerance));
 
   std::vector<float> misses;
-  for (StarPair& pair : pairing.pairs) {
+  std::vector<StarPair> back;
+  for (const StarPair& pair : pairing.pairs) {
     misses.push_back(Distance(transform(pair.from), pair.to));
-    pair = {transform(pair.from), pair.from};
+    back.push_back({transform(pair.from), pair.from});
   }
-  return Alignment{transform, Transform::Fit(pairing.pairs), std::move(pairing.matches),
-                   Median(misses)};
+  Alignment alignment{transform, Transform::Fit(back), std::move(pairing.matches), Median(misses)};
+  // In a sparse field, a few new sources may be the brightest of either frame.
+  if (!CheckWholeOverlap(theirs, ours, science.signal, alignment.to_science, 1.5 * tolerance)
+           .ok()) {
+    RB_RETURN_IF_ERROR(
+        CheckWholeOverlap(ours, theirs, reference.signal, transform, 1.5 * tolerance));
+  }
+  return alignment;
 }
 
 }  // namespace rbserve

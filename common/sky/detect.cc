@@ -16,6 +16,8 @@ namespace rbserve {
 absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& options) {
   RB_ASSIGN_OR_RETURN(const Background background, EstimateBackground(image));
   Detections found{.signal = image, .rms = background.rms, .saturation = options.saturation};
+  // Frames in physical units often keep the gain of their raw counts.
+  if (options.gain > 0.5 / found.rms) found.gain = options.gain;
   std::vector<float>& signal = found.signal.pixels();
   for (size_t i = 0; i < signal.size(); ++i) {
     // The bound keeps sums finite where a pipeline fills bad pixels with the largest float.
@@ -30,7 +32,7 @@ absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& optio
   footprints = Clean(std::move(footprints), options.threshold, options.min_area);
   if (!found.saturation) found.saturation = EstimateSaturation(image, background, footprints);
 
-  found.sources = MeasureSources(found.signal, footprints, options.gain.value_or(0) * found.rms);
+  found.sources = MeasureSources(found.signal, footprints, found.gain.value_or(0) * found.rms);
   for (size_t i = 0; i < footprints.size(); ++i) {
     Source& source = found.sources[i];
     source.flux *= found.rms;

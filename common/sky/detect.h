@@ -25,6 +25,7 @@ struct Detections {
   float rms = 0;
   float fwhm = 0;                    // The stars'.
   std::optional<double> saturation;  // As given, or as estimated.
+  std::optional<double> gain;        // As given, unless the pixels cannot be in its counts.
 };
 
 // Finds positive sources as SExtractor does with its default settings. Uses one thread.

@@ -32,6 +32,16 @@ KernelBasis::KernelBasis(double sharp_fwhm, double broad_fwhm, int radius) : rad
                      modes.eigenvalues().tail(kept).cwiseSqrt().cwiseInverse().asDiagonal())
                         .cast<float>();
   kernels_ = raw * orthonormalise_.cast<double>();
+
+  const int side = 2 * radius_ + 1;
+  Eigen::VectorXd precision(side * side);
+  for (int y = -radius_; y <= radius_; ++y) {
+    for (int x = -radius_; x <= radius_; ++x) {
+      const double expected = std::pow(middle / (middle * middle + x * x + y * y), 2);
+      precision[(y + radius_) * side + x + radius_] = 1 / (expected * expected);
+    }
+  }
+  compactness_ = kernels_.transpose() * precision.asDiagonal() * kernels_;
 }
 
 Eigen::MatrixXf KernelBasis::Separable(const Image& patch) const {

@@ -19,7 +19,11 @@ class KernelBasis {
   // A column for each basis function, and a row for each of its pixels.
   const Eigen::MatrixXd& kernels() const { return kernels_; }
 
-  // The same, of the square of `side` at `left`, `bottom` in `image` after each function.
+  // A prior on the coefficients of a kernel that sums to 1, as an inverse covariance: its wings are
+  // faint. Without it, a few faint stars leave the wings, and so the flux scale, to the noise.
+  const Eigen::MatrixXd& compactness() const { return compactness_; }
+
+  // Like `kernels`, of the square of `side` at `left`, `bottom` in `image` after each function.
   Eigen::MatrixXf Convolved(const Image& image, int left, int bottom, int side) const;
 
  private:
@@ -34,6 +38,7 @@ class KernelBasis {
   std::vector<Gaussian> gaussians_;
   Eigen::MatrixXf orthonormalise_;
   Eigen::MatrixXd kernels_;
+  Eigen::MatrixXd compactness_;
 };
 
 }  // namespace rbserve

@@ -1,11 +1,10 @@
 #include "common/sky/kernel_fit.h"
 
-#include <Eigen/Cholesky>
-#include <numeric>
+#include <algorithm>
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
-#include "common/sky/kernel_basis.h"
+#include "common/sky/kernel_stamp.h"
 
 namespace rbserve {
 namespace {
@@ -13,128 +12,60 @@ namespace {
 constexpr size_t kFewestStars = 3;
 constexpr int kHighestKernelOrder = 3;
 constexpr int kFolds = 4;
-// No kernel matches a star better than this share of it, so a few bright ones must not rule.
-constexpr double kModelError = 0.01;
 // A star is an outlier only if this share of it is left.
 constexpr double kOutlier = 0.08;
+// How far flat-fielding and colour move one star's flux against the others'.
+constexpr double kFluxScatter = 0.008;
 
-// One star's share of the least-squares problem.
-struct Stamp {
-  Position centre;
-  Eigen::MatrixXd normal;
-  Eigen::VectorXd right;
-  double power = 0;  // The weighted sum of squares that the kernel is to explain.
-  int pixels = 0;
-  Terms terms{};
-};
-
-bool IsNearBadPixel(const Image& badness, int x, int y, int reach) {
-  for (int v = y - reach; v <= y + reach; ++v) {
-    for (int u = x - reach; u <= x + reach; ++u) {
-      if (!badness.Contains(u, v) || MaskedImage::IsSpoilt(badness(u, v))) return true;
+// Removes stars whose flux has changed. A bright one pulls the kernel so far towards itself that
+// its residual would not give it away, but the others then agree on a flux scale that it lacks.
+void RejectVariables(std::vector<KernelStamp>& stamps, KernelEquations& equations) {
+  for (int round = 0; round < 3; ++round) {
+    const KernelSolution solution = equations.Solve(0);
+    std::vector<float> chi2;
+    std::vector<std::pair<double, float>> ratios;
+    for (const KernelStamp& stamp : stamps) {
+      chi2.push_back(stamp.Chi2(solution));
+      const double matched = stamp.MatchedLight(solution);
+      if (matched > 0) ratios.emplace_back(std::min(matched, stamp.light), stamp.light / matched);
     }
+    if (ratios.empty()) return;
+    std::ranges::sort(ratios, std::greater());
+    std::vector<float> brightest(std::min(ratios.size(), std::max<size_t>(ratios.size() / 2, 5)));
+    for (size_t i = 0; i < brightest.size(); ++i) brightest[i] = ratios[i].second;
+    const double scale = Median(brightest);
+    const double scatter = std::max(RobustSigma(brightest, scale), kFluxScatter);
+    const double noise = std::sqrt(Quantile(chi2, 0.25));
+    const auto steady = [&](const KernelStamp& stamp) {
+      const double matched = stamp.MatchedLight(solution);
+      return std::abs(stamp.light - scale * matched) <
+             3.5 * std::hypot(scatter * matched, 1.5 * noise);
+    };
+    const auto variables = std::ranges::stable_partition(stamps, steady);
+    if (variables.empty() || stamps.size() - variables.size() < kFewestStars) return;
+    for (const KernelStamp& stamp : variables) equations.Add(stamp, -1);
+    stamps.erase(variables.begin(), variables.end());
   }
-  return false;
 }
 
-std::optional<Stamp> MakeStamp(const KernelProblem& problem, const KernelBasis& basis,
-                               Position centre) {
-  const int half = std::ceil(0.85 * basis.radius());
-  const int side = 2 * half + 1;
-  const int left = NearestIndex(centre.x) - half;
-  const int bottom = NearestIndex(centre.y) - half;
-  const Image broad = Patch(problem.broad.pixels, left - 1, bottom - 1, side + 2);
-  const Image clipped =
-      Patch(problem.sharp.badness, left - half / 2, bottom - half / 2, side + half);
-  if (std::ranges::max(clipped.pixels()) > kInterpolated) return std::nullopt;
-
-  Eigen::VectorXd weights = Eigen::VectorXd::Zero(side * side);
-  Eigen::MatrixXd columns(side * side, basis.size() + 1);
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; ++x) {
-      columns(y * side + x, basis.size()) = broad(x + 1, y + 1);
-      if (IsNearBadPixel(problem.broad.badness, left + x, bottom + y, 0) ||
-          IsNearBadPixel(problem.sharp.badness, left + x, bottom + y, 1)) {
-        continue;
-      }
-      // From the neighbours, because a pixel's own noise would bias its weight.
-      const double light = std::max(0.0F, broad(x, y + 1) + broad(x + 2, y + 1) + broad(x + 1, y) +
-                                              broad(x + 1, y + 2)) /
-                           4;
-      weights[y * side + x] =
-          1 / (1 + light / problem.electrons + std::pow(kModelError * light, 2));
-    }
-  }
-  const int pixels = (weights.array() > 0).count();
-  if (2 * pixels < side * side) return std::nullopt;
-
-  columns.leftCols(basis.size()) =
-      basis.Convolved(problem.sharp.pixels, left, bottom, side).cast<double>();
-  // Taking out the means fits the stamp's own sky.
-  columns.rowwise() -= (weights.transpose() * columns / weights.sum()).eval();
-  columns.array().colwise() *= weights.array().sqrt();
-  Eigen::MatrixXd products = Eigen::MatrixXd::Zero(columns.cols(), columns.cols());
-  products.selfadjointView<Eigen::Lower>().rankUpdate(columns.transpose());
-  const int n = basis.size();
-  return Stamp{centre, products.topLeftCorner(n, n).selfadjointView<Eigen::Lower>(),
-               products.row(n).head(n).transpose(), products(n, n), pixels};
-}
-
-// The normal equations, term by term, so that those of a lower order are their first rows.
-struct Equations {
-  Equations(int basis_size, int order)
-      : size(basis_size),
-        normal(Eigen::MatrixXd::Zero(size * CountTerms(order), size * CountTerms(order))),
-        right(Eigen::VectorXd::Zero(normal.rows())) {}
-
-  void Add(const Stamp& stamp, double sign) {
-    for (int i = 0; i < right.size() / size; ++i) {
-      right.segment(i * size, size) += sign * stamp.terms[i] * stamp.right;
-      for (int j = 0; j <= i; ++j) {
-        normal.block(i * size, j * size, size, size) +=
-            sign * stamp.terms[i] * stamp.terms[j] * stamp.normal;
-      }
-    }
-  }
-
-  // A column of the basis's coefficients for each term.
-  Eigen::MatrixXd Solve(int order) const {
-    const int rows = size * CountTerms(order);
-    Eigen::MatrixXd damped = normal.topLeftCorner(rows, rows);
-    // Frames without noise, or stars in a line, leave some coefficients free.
-    damped.diagonal().array() += 1e-10 * damped.diagonal().maxCoeff();
-    return damped.llt().solve(right.head(rows)).reshaped(size, CountTerms(order));
-  }
-
-  int size;
-  Eigen::MatrixXd normal;  // Its lower triangle.
-  Eigen::VectorXd right;
-};
-
-double Chi2(const Stamp& stamp, const Eigen::MatrixXd& solution) {
-  const Eigen::VectorXd local =
-      solution * Eigen::Map<const Eigen::VectorXd>(stamp.terms.data(), solution.cols());
-  const double sum = stamp.power + local.dot(stamp.normal * local - 2 * stamp.right);
-  return std::max(sum / stamp.pixels, 1e-12);
-}
-
-// Takes variable stars, cosmic rays and the like out of `equations`, and returns the rest.
-std::vector<const Stamp*> RejectOutliers(const std::vector<Stamp>& stamps, Equations& equations,
-                                         int order) {
+// Takes cosmic rays, stars that moved and the like out of `equations`, and returns the rest.
+std::vector<const KernelStamp*> RejectOutliers(const std::vector<KernelStamp>& stamps,
+                                               KernelEquations& equations, int order) {
   std::vector<bool> kept(stamps.size(), true);
   const size_t most_rejected = std::min(stamps.size() / 3, stamps.size() - kFewestStars);
   for (int round = 0; round < 12; ++round) {
-    const Eigen::MatrixXd solution = equations.Solve(order);
+    const KernelSolution solution = equations.Solve(order);
     std::vector<float> logs(stamps.size());
-    std::ranges::transform(stamps, logs.begin(),
-                           [&](const Stamp& stamp) { return std::log(Chi2(stamp, solution)); });
+    std::ranges::transform(stamps, logs.begin(), [&](const KernelStamp& stamp) {
+      return std::log(stamp.Chi2(solution));
+    });
     const double usual = Median(logs);
     const double limit = usual + std::max(4 * RobustSigma(logs, usual), 0.7);
     std::vector<size_t> suspects;
     for (size_t i = 0; i < stamps.size(); ++i) {
       // Among faint sources a bright star always stands out, yet it is the best guide to the PSF.
       const double excess = (std::exp(logs[i]) - std::exp(usual)) * stamps[i].pixels;
-      if (logs[i] > limit && excess > kOutlier * kOutlier * stamps[i].power) suspects.push_back(i);
+      if (logs[i] > limit && excess > kOutlier * kOutlier * stamps[i].signal) suspects.push_back(i);
     }
     std::ranges::sort(suspects, std::greater(), [&](size_t i) { return logs[i]; });
     suspects.resize(std::min(suspects.size(), most_rejected));
@@ -152,7 +83,7 @@ std::vector<const Stamp*> RejectOutliers(const std::vector<Stamp>& stamps, Equat
     }
     kept = keep;
   }
-  std::vector<const Stamp*> rest;
+  std::vector<const KernelStamp*> rest;
   for (size_t i = 0; i < stamps.size(); ++i) {
     if (kept[i]) rest.push_back(&stamps[i]);
   }
@@ -160,16 +91,17 @@ std::vector<const Stamp*> RejectOutliers(const std::vector<Stamp>& stamps, Equat
 }
 
 // The order that best predicts stars which it was not fitted on.
-int ChooseOrder(const std::vector<const Stamp*>& stamps, const Equations& all, int highest) {
+int ChooseOrder(const std::vector<const KernelStamp*>& stamps, const KernelEquations& all,
+                int highest) {
   if (highest == 0) return 0;
   std::vector<double> errors(highest + 1);
   for (size_t fold = 0; fold < kFolds; ++fold) {
-    Equations others = all;
+    KernelEquations others = all;
     for (size_t i = fold; i < stamps.size(); i += kFolds) others.Add(*stamps[i], -1);
     for (int order = 0; order <= highest; ++order) {
-      const Eigen::MatrixXd solution = others.Solve(order);
+      const KernelSolution solution = others.Solve(order);
       for (size_t i = fold; i < stamps.size(); i += kFolds) {
-        errors[order] += Chi2(*stamps[i], solution) * (1 + 0.002 * order);
+        errors[order] += stamps[i]->Chi2(solution) * (1 + 0.002 * order);
       }
     }
   }
@@ -190,10 +122,10 @@ Image MatchingKernel::At(Position at) const {
 }
 
 absl::StatusOr<KernelFit> FitKernel(const KernelProblem& problem) {
-  const KernelBasis basis(problem.sharp_fwhm, problem.broad_fwhm, problem.radius);
-  std::vector<Stamp> stamps;
+  const KernelBasis basis(problem.sharp.fwhm, problem.broad.fwhm, problem.radius);
+  std::vector<KernelStamp> stamps;
   for (const Position star : problem.stars) {
-    if (std::optional<Stamp> stamp = MakeStamp(problem, basis, star)) {
+    if (std::optional<KernelStamp> stamp = KernelStamp::Cut(problem, basis, star)) {
       stamps.push_back(*std::move(stamp));
     }
   }
@@ -207,24 +139,34 @@ absl::StatusOr<KernelFit> FitKernel(const KernelProblem& problem) {
     ++highest;
   }
   const Box box = Box::Around(problem.stars);
-  Equations equations(basis.size(), highest);
-  for (Stamp& stamp : stamps) {
+  KernelEquations plain(basis.size(), 0);
+  for (KernelStamp& stamp : stamps) {
     stamp.terms = PolynomialTerms(box, highest, stamp.centre);
+    plain.Add(stamp, 1);
+  }
+  const KernelSolution rough = plain.Solve(0);
+  KernelEquations equations(basis.size(), highest);
+  equations.Constrain(basis.compactness() * std::pow(problem.sharp.star / problem.broad.star, 2));
+  for (KernelStamp& stamp : stamps) {
+    stamp.FreeFlux(rough, kFluxScatter);
     equations.Add(stamp, 1);
   }
-  const std::vector<const Stamp*> kept = RejectOutliers(stamps, equations, std::min(highest, 2));
+  const size_t usable = stamps.size();
+  RejectVariables(stamps, equations);
+  const std::vector<const KernelStamp*> kept =
+      RejectOutliers(stamps, equations, std::min(highest, 2));
   const int order = ChooseOrder(kept, equations, highest);
-  const Eigen::MatrixXd solution = equations.Solve(order);
+  const KernelSolution solution = equations.Solve(order);
 
   KernelFit fit{.kernel = {basis.radius(), order, box},
                 .stars_used = static_cast<int>(kept.size()),
-                .stars_rejected = static_cast<int>(stamps.size() - kept.size())};
+                .stars_rejected = static_cast<int>(usable - kept.size())};
   for (const auto& coefficients : solution.colwise()) {
     Image& term = fit.kernel.terms.emplace_back(2 * basis.radius() + 1, 2 * basis.radius() + 1);
     std::ranges::copy((basis.kernels() * coefficients).eval(), term.pixels().begin());
   }
   std::vector<float> chi2(stamps.size());
-  std::ranges::transform(stamps, chi2.begin(), [&](auto& stamp) { return Chi2(stamp, solution); });
+  std::ranges::transform(stamps, chi2.begin(), [&](auto& stamp) { return stamp.Chi2(solution); });
   fit.chi2 = Median(chi2);
   return fit;
 }

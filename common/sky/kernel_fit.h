@@ -23,17 +23,21 @@ struct KernelFit {
   MatchingKernel kernel;
   int stars_used = 0;
   int stars_rejected = 0;
-  // The median square of a residual, in units of the broad frame's noise.
+  // The median square of a residual, in units of the noise.
   double chi2 = 0;
 };
 
 struct KernelProblem {
-  const MaskedImage& sharp;
-  const MaskedImage& broad;  // On the same grid.
-  double sharp_fwhm = 0;
-  double broad_fwhm = 0;
-  int radius = 0;        // Of the kernel.
-  double electrons = 0;  // In one unit of `broad`.
+  struct Side {
+    const MaskedImage& image;  // Both are on one grid.
+    double fwhm = 0;
+    double electrons = 0;  // In one unit of the image.
+    double star = 0;       // Roughly, the flux in those units of some star that both show.
+  };
+
+  Side sharp;
+  Side broad;
+  int radius = 0;  // Of the kernel.
   std::vector<Position> stars;
 };
 

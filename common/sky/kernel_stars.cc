@@ -16,24 +16,23 @@ std::vector<Match> Unsaturated(std::vector<Match> matches) {
   return matches;
 }
 
-template <typename Value>
-std::vector<float> OfBrightest(const std::vector<Match>& matches, size_t count, Value value) {
-  std::vector<float> values(std::min(count, matches.size()));
-  std::transform(matches.begin(), matches.begin() + values.size(), values.begin(), value);
-  return values;
+std::vector<Match> Brightest(const Alignment& alignment) {
+  std::vector<Match> stars = Unsaturated(alignment.matches);
+  if (stars.empty()) stars = alignment.matches;
+  stars.resize(std::min(stars.size(), std::clamp<size_t>(stars.size() / 2, 3, 100)));
+  return stars;
 }
 
-// Among few stars, one that varies could pull the kernel too far to be seen as an outlier.
-void DropVariables(std::vector<Match>& matches) {
-  const auto change = [](const Match& match) {
-    return std::log(match.science.flux / match.reference.flux);
-  };
-  const std::vector<float> changes = OfBrightest(matches, 50, change);
-  const double usual = Median(changes);
-  const double scatter = std::max(RobustSigma(changes, usual), 0.03);
-  std::erase_if(matches, [&](const Match& match) {
-    return std::abs(change(match) - usual) > 3 * std::hypot(scatter, 1.5 / Snr(match));
+// A galaxy says little of the PSF, and the fit would bend to take in a transient at its nucleus.
+std::vector<Match> StarsIfEnough(const Alignment& alignment) {
+  const std::vector<Match> all = Unsaturated(alignment.matches);
+  const double widest = 1.4 * CompareSeeing(alignment).reference * alignment.to_reference.Scale();
+  std::vector<Match> stars = all;
+  std::erase_if(stars, [&](const Match& match) {
+    return match.reference.stellarity < 0.5 && match.reference.fwhm > widest;
   });
+  return std::ranges::count_if(stars, [](const Match& star) { return Snr(star) > 10; }) >= 4 ? stars
+                                                                                             : all;
 }
 
 }  // namespace
@@ -41,12 +40,10 @@ void DropVariables(std::vector<Match>& matches) {
 std::vector<Position> ChooseKernelStars(const Alignment& alignment, int width, int height) {
   constexpr int kCells = 6;
   const size_t per_cell = std::clamp<int64_t>(int64_t{width} * height / 65'536, 4, 12);
-  std::vector<Match> matches = Unsaturated(alignment.matches);
-  if (matches.empty()) return {};
-  DropVariables(matches);
+
   std::array<size_t, kCells * kCells> counts{};
   std::vector<Position> stars;
-  for (const Match& match : matches) {
+  for (const Match& match : StarsIfEnough(alignment)) {
     const Position at = match.science.position;
     size_t& count = counts[NearestIndex(at.y) * int64_t{kCells} / height * kCells +
                            NearestIndex(at.x) * int64_t{kCells} / width];
@@ -60,15 +57,22 @@ std::vector<Position> ChooseKernelStars(const Alignment& alignment, int width, i
 }
 
 Seeing CompareSeeing(const Alignment& alignment) {
-  std::vector<Match> stars = Unsaturated(alignment.matches);
-  if (stars.empty()) stars = alignment.matches;
-  const size_t count = std::clamp<size_t>(stars.size() / 2, 3, 100);
+  const std::vector<Match> stars = Brightest(alignment);
   // Galaxies are wider than stars, and change less with the seeing.
   const auto width = [&](Source Match::* frame) {
-    return Quantile(OfBrightest(stars, count, [&](const Match& m) { return (m.*frame).fwhm; }),
-                    0.3);
+    std::vector<float> widths(stars.size());
+    std::ranges::transform(stars, widths.begin(),
+                           [&](const Match& star) { return (star.*frame).fwhm; });
+    return Quantile(widths, 0.3);
   };
   return {width(&Match::science), width(&Match::reference) / alignment.to_reference.Scale()};
+}
+
+double CompareFluxes(const Alignment& alignment) {
+  std::vector<float> ratios;
+  for (const Match& star : Brightest(alignment))
+    ratios.push_back(star.science.flux / star.reference.flux);
+  return Median(ratios);
 }
 
 }  // namespace rbserve

@@ -26,4 +26,7 @@ struct MaskedImage {
 MaskedImage MakeMasked(const Image& image, const Noise& noise, std::optional<double> saturation,
                        int margin);
 
+// Treats as missing the hot pixels and cosmic rays that are too sharp for stars of `fwhm`.
+MaskedImage WithoutSpikes(MaskedImage image, double fwhm);
+
 }  // namespace rbserve

@@ -20,10 +20,10 @@ double PixelNoise(const Image& signal) {
   return steps.empty() ? 1 : std::max(RobustSigma(steps, 0) / std::sqrt(2), 0.1);
 }
 
-Noise MeasureNoise(const Image& image, const Detections& found, std::optional<double> gain) {
+Noise MeasureNoise(const Image& image, const Detections& found) {
   Noise noise{.sky = Median(PresentPixels(image)), .sigma = PixelNoise(found.signal) * found.rms};
   const double electrons = noise.sky > 3 * noise.sigma ? noise.sky / noise.sigma : 30;
-  noise.gain = gain.value_or(electrons / noise.sigma);
+  noise.gain = found.gain.value_or(electrons / noise.sigma);
   return noise;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "common/image/image.h"
 
 namespace rbserve {
@@ -19,8 +17,8 @@ struct Noise {
 
 struct Detections;
 
-// Without `gain`, takes the sky's noise for photon noise or, where the sky was removed, for that of
+// Without a gain, takes the sky's noise for photon noise or, where the sky was removed, for that of
 // 900 electrons.
-Noise MeasureNoise(const Image& image, const Detections& found, std::optional<double> gain);
+Noise MeasureNoise(const Image& image, const Detections& found);
 
 }  // namespace rbserve

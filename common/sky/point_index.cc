@@ -34,6 +34,7 @@ PointIndex::PointIndex(std::vector<Position> points)
 const std::vector<Position>& PointIndex::points() const { return tree_->cloud.points; }
 
 std::vector<size_t> PointIndex::Nearest(Position at, size_t count) const {
+  if (count == 0) return {};
   std::vector<size_t> found(count);
   std::vector<double> distances(count);
   const std::array query = {at.x, at.y};

@@ -11,7 +11,7 @@
 namespace rbserve {
 namespace {
 
-constexpr size_t kStarsInCell = 50;
+constexpr size_t kStarsInCell = 30;
 constexpr int kMostCells = 6;
 constexpr int kMargin = 3;
 
@@ -120,7 +120,7 @@ absl::StatusOr<Psf> Psf::Measure(const Detections& found) {
           index.Nearest({(column + 0.5) * psf.cell_size_.x, (row + 0.5) * psf.cell_size_.y},
                         stars.size() / (psf.cells_ * psf.cells_));
       std::ranges::sort(near);  // Brightest first.
-      near.resize(std::min(near.size(), 2 * kStarsInCell));
+      near.resize(std::min(near.size(), 3 * kStarsInCell));
       std::vector<Cutout> cutouts(near.size());
       std::ranges::transform(near, cutouts.begin(),
                              [&](size_t i) { return CutStar(found, stars[i], radius); });

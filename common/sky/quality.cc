@@ -10,10 +10,10 @@ namespace rbserve {
 namespace {
 
 // The sources to judge a frame by. Faint ones would say more about their neighbours and the noise.
-std::vector<Source> Strongest(const Detections& found) {
+std::vector<Source> Strongest(const std::vector<Source>& sources) {
   constexpr size_t kEnough = 40;
   std::vector<Source> strongest;
-  for (const Source& source : found.sources) {
+  for (const Source& source : sources) {
     if (source.snr() > 10 && source.IsThick() && (source.flags & kSaturated) == 0) {
       strongest.push_back(source);
     }
@@ -56,7 +56,7 @@ Light LightAround(const Image& signal, const Source& source) {
 // none.
 struct Census {
   explicit Census(const Detections& found) {
-    for (const Source& source : Strongest(found)) {
+    for (const Source& source : Strongest(found.sources)) {
       ++strong;
       const Light light = LightAround(found.signal, source);
       whole += light.negative < 0.05 * light.positive;
@@ -102,9 +102,10 @@ absl::Status CheckDifference(const Detections& difference) {
   return CheckNoWholeStars(dips, false);
 }
 
-absl::Status CheckSubtraction(const Detections& science, const Detections& difference) {
+absl::Status CheckSubtraction(const Detections& science, const Detections& difference,
+                              const std::vector<Source>& stars) {
   std::vector<float> shares;
-  for (const Source& star : Strongest(science)) {
+  for (const Source& star : Strongest(stars)) {
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing == 0 && before.net > 0) shares.push_back(after.net / before.net);
@@ -119,9 +120,10 @@ absl::Status CheckSubtraction(const Detections& science, const Detections& diffe
       std::round(100 * share), "% of their S/N (", Causes(share > 0), ")");
 }
 
-absl::Status CheckResiduals(const Detections& science, const Detections& difference) {
+absl::Status CheckResiduals(const Detections& science, const Detections& difference,
+                            const std::vector<Source>& stars) {
   std::vector<float> shares;
-  for (const Source& star : Strongest(science)) {
+  for (const Source& star : Strongest(stars)) {
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing > 0 || before.net <= 0) continue;

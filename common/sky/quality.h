@@ -13,10 +13,12 @@ absl::Status CheckScience(const Detections& science, int needed, double snr);
 // either sign, are whole stars and not residuals.
 absl::Status CheckDifference(const Detections& difference);
 
-// Fails if the science frame's stars are still in the difference, which must be of the same size.
-absl::Status CheckSubtraction(const Detections& science, const Detections& difference);
+// Fails if the science frame's `stars` are still in the difference, which must be of the same size.
+absl::Status CheckSubtraction(const Detections& science, const Detections& difference,
+                              const std::vector<Source>& stars);
 
 // Fails if the stars cancel in sum but not in shape. The two must have one size and flux scale.
-absl::Status CheckResiduals(const Detections& science, const Detections& difference);
+absl::Status CheckResiduals(const Detections& science, const Detections& difference,
+                            const std::vector<Source>& stars);
 
 }  // namespace rbserve

@@ -43,7 +43,8 @@ Image Whiten(const Image& difference, const Image& kernel) {
 
 // Masking a saturated source that the reference cannot account for would hide a bright transient.
 // Its clipped pixels are a lower limit, and stay.
-void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference) {
+void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference,
+                             double explained_peak) {
   std::vector<float>& badness = science.badness.pixels();
   if (std::ranges::count(badness, kClipped) == 0) return;
   cv::Mat_<int> labels;
@@ -60,7 +61,8 @@ void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference)
     before[label] = std::max(before[label], reference.pixels.pixels()[i]);
   }
   for (size_t i = 0; i < badness.size(); ++i) {
-    if (badness[i] == kClipped && before[labels[0][i]] < 0.5 * now[labels[0][i]]) badness[i] = 0;
+    if (badness[i] == kClipped && before[labels[0][i]] < explained_peak * now[labels[0][i]])
+      badness[i] = 0;
   }
 }
 
@@ -68,7 +70,7 @@ void KeepNewSaturatedSources(MaskedImage& science, const MaskedImage& reference)
 
 Image AlignedReference(const Exposure& reference, const Transform& to_reference, int width,
                        int height) {
-  const Noise noise = MeasureNoise(reference.image, reference.found, reference.gain);
+  const Noise noise = MeasureNoise(reference.image, reference.found);
   const Image filled = MakeMasked(reference.image, noise, {}, 0).pixels;
   Image aligned(width, height, kMissing);
   for (int y = 0; y < height; ++y) {
@@ -86,27 +88,40 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
   const int width = science.image.width();
   const int height = science.image.height();
   Subtraction self;
-  self.noise_ = MeasureNoise(science.image, science.found, science.gain);
+  self.noise_ = MeasureNoise(science.image, science.found);
+  if (std::ranges::count(science.image.pixels(), self.noise_.sky) >
+      0.6 * science.image.pixels().size()) {
+    return Invalid(
+        "the subtraction failed: most of the frame's pixels have one value, so rounding "
+        "or clipping hides its sky and its noise");
+  }
   self.saturation_ = science.found.saturation;
-  const Noise noise = MeasureNoise(reference.image, reference.found, reference.gain);
+  const Noise noise = MeasureNoise(reference.image, reference.found);
   const Seeing seeing = CompareSeeing(alignment);
   const int radius =
       std::clamp<int>(std::ceil(2.5 * std::max(seeing.science, seeing.reference)), 7, 40);
 
   // With a margin, the kernel finds the reference's own pixels beyond the science frame's edge.
-  const MaskedImage ours = MakeMasked(science.image, self.noise_, self.saturation_, radius);
-  MaskedImage theirs = Resample(MakeMasked(reference.image, noise, reference.found.saturation, 0),
-                                alignment.to_reference, width, height, radius);
+  // Spikes would pull the kernel towards 0. The science frame's come back in the difference.
+  const MaskedImage ours = WithoutSpikes(
+      MakeMasked(science.image, self.noise_, self.saturation_, radius), seeing.science);
+  const double zoom = alignment.to_reference.Scale();
+  MaskedImage theirs =
+      Resample(WithoutSpikes(MakeMasked(reference.image, noise, reference.found.saturation, 0),
+                             seeing.reference * zoom),
+               alignment.to_reference, width, height, radius);
   std::vector<Position> stars = ChooseKernelStars(alignment, width, height);
   for (Position& star : stars) star = {star.x + radius, star.y + radius};
   self.convolves_science_ = seeing.science < kClearlySharper * seeing.reference;
-  RB_ASSIGN_OR_RETURN(
-      self.fit_,
-      FitKernel(self.convolves_science_
-                    ? KernelProblem{ours, theirs, seeing.science, seeing.reference, radius,
-                                    noise.gain * noise.sigma, stars}
-                    : KernelProblem{theirs, ours, seeing.reference, seeing.science, radius,
-                                    self.noise_.gain * self.noise_.sigma, stars}));
+  const KernelProblem::Side now{ours, seeing.science, self.noise_.gain * self.noise_.sigma,
+                                CompareFluxes(alignment) / self.noise_.sigma};
+  const KernelProblem::Side before{theirs, seeing.reference, noise.gain * noise.sigma,
+                                   1 / (noise.sigma * zoom * zoom)};
+  RB_ASSIGN_OR_RETURN(self.fit_,
+                      FitKernel({self.convolves_science_ ? now : before,
+                                 self.convolves_science_ ? before : now, radius, stars}));
+  // Where the reference is the blurrier frame, its peaks understate the science frame's.
+  self.explained_peak_ = 0.8 * std::min(std::pow(seeing.science / seeing.reference, 2), 1.0);
   const MatchingKernel& kernel = self.fit_.kernel;
   const Image central = kernel.At(kernel.box.centre());
   if (!(Sum(central) > 0)) {
@@ -116,8 +131,7 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
     return Invalid("there is nothing to subtract: the frame and the reference are one exposure");
   }
   const double scale = self.convolves_science_ ? 1 / Sum(central) : Sum(central);
-  self.flux_ratio_ =
-      scale * self.noise_.sigma / noise.sigma / std::pow(alignment.to_reference.Scale(), 2);
+  self.flux_ratio_ = scale * self.noise_.sigma / noise.sigma / (zoom * zoom);
 
   if (!self.convolves_science_) {
     self.matched_ = Blur(theirs, kernel.radius, [&](Position at) { return kernel.At(at); });
@@ -135,7 +149,7 @@ Image Subtraction::Difference(const Image& science, Masking masking) const {
   const MatchingKernel& kernel = fit_.kernel;
   const int margin = kernel.radius;
   MaskedImage ours = MakeMasked(science, noise_, saturation_, margin);
-  KeepNewSaturatedSources(ours, matched_);
+  KeepNewSaturatedSources(ours, matched_, explained_peak_);
   if (convolves_science_) {
     ours = Blur(ours, kernel.radius, [&](Position at) { return Normalised(kernel.At(at)); });
   }

@@ -13,7 +13,6 @@ namespace rbserve {
 struct Exposure {
   const Image& image;
   const Detections& found;
-  std::optional<double> gain;
 };
 
 // The reference on the science frame's pixels, in its own units and with its own PSF.
@@ -50,6 +49,8 @@ class Subtraction {
   KernelFit fit_;
   bool convolves_science_ = false;
   double flux_ratio_ = 1;
+  // The share of a saturated peak that the reference must reach to account for it.
+  double explained_peak_ = 0;
   MaskedImage matched_;  // The reference as it is taken away, in units of the science's noise.
   Image whitening_;      // Where the science frame is convolved.
 };

@@ -80,8 +80,12 @@ TEST_F(RealSubtraction, InjectedFluxComesBack) {
     const Image difference =
         Must(Subtractor({}, 1).Subtract({Path("injected.fits"), name(reference)}))
             .difference.frame.image;
+    // True variables share some of the apertures.
+    const Image before =
+        Must(Subtractor({}, 1).Subtract({name(science), name(reference)})).difference.frame.image;
+    const double radius = std::max(3 * fwhm, 15.0);
     for (const Position at : places) {
-      const double flux = ApertureFlux(difference, at, std::max(3 * fwhm, 15.0));
+      const double flux = ApertureFlux(difference, at, radius) - ApertureFlux(before, at, radius);
       if (!std::isnan(flux)) shares.push_back(flux / kFlux);
     }
   }

@@ -59,6 +59,19 @@ TEST_F(Scanning, FindsWhatChangedWithItsFlagsAndItsPlaceOnTheSky) {
   EXPECT_EQ(At(rows, kBesideBright).value().at("flags"), "near_bright");
 }
 
+TEST_F(Scanning, NewSourcesMayOutshineASparseFieldAndSaturate) {
+  std::vector<Star> stars = RandomStars(9, 380);
+  Must(WriteFrame({Photograph(stars, {.exposures = 4, .seed = 2})}, Path("ref.fits"), true));
+  for (const Star& fresh : RandomStars(9, 380, 7)) stars.push_back({fresh.position, 200'000});
+  stars.push_back({kNew, 2e6});
+  Image science = Photograph(stars, {.psf = Shot::Seeing(3.5)});
+  for (float& pixel : science.pixels()) pixel = std::min(pixel, 60'000.0F);
+  Must(WriteFrame({science, {.saturation = 60'000}}, Path("<b>new.fits"), true));
+  const std::vector<Row> rows = Scan("--reference ref.fits");
+  EXPECT_EQ(At(rows, kNew).value().at("flags"), "saturated");
+  for (size_t i = 9; i < 18; ++i) EXPECT_TRUE(At(rows, stars[i].position)) << i;
+}
+
 TEST_F(Scanning, SubtractWritesTheDifferenceThatScanUses) {
   EXPECT_THAT(
       MustRun("rb-trainer subtract --science '<b>new.fits' --reference ref.fits --out d.fits"),

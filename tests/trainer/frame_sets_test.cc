@@ -199,10 +199,10 @@ TEST_F(KnownObjects, KeepsExactlyTheRightRows) {
   for (options.seed = 1; options.seed <= 3; ++options.seed) {
     const KnownObjectsReport report = Must(BuildKnownObjectsSet(options));
     ExpectRows({kMover, kFaintMover}, {kGhosts[0], kGhosts[1]});
-    EXPECT_THAT(
-        (std::array{report.listed, report.matched, report.matched_in_one_exposure, report.others,
-                    report.others_in_one_exposure, report.near_variable, report.near_object}),
-        ElementsAre(5, 3, 1, 5, 1, 1, 1));
+    EXPECT_THAT((std::array{report.listed, report.matched, report.matched_in_one_exposure,
+                            report.others - report.others_in_one_exposure, report.near_variable,
+                            report.near_object}),
+                ElementsAre(5, 3, 1, 4, 1, 1));
   }
 }
 

@@ -45,6 +45,8 @@ TEST_F(Importing, EverySpellingOfALabelGivesOneSet) {
   }
   EXPECT_THAT(Import("label\n1\n\n2\n"), HasSubstr("line 4: the label is \"2\""));
   EXPECT_THAT(Import("label,group\n1,a\n,a\n"), HasSubstr("line 3: the label is \"\""));
+  EXPECT_THAT(Import("index,label\n1,0\n0,1\n"),
+              HasSubstr("line 3: the rows' numbers are out of order"));
   EXPECT_THAT(Import("label\n1\n"), HasSubstr("1 labels but 2 stamps"));
   EXPECT_THAT(Import("label\n1\n0\n1\n"), HasSubstr("line 4: no stamp is left"));
   EXPECT_TRUE(Must(ReadFile(options.set.out)) == plain);

@@ -1,58 +1,81 @@
-"""Forests trained on the SAAO frames, measured on the SAAO test set through the server."""
+"""Forests trained on the SAAO frames in each way, measured on the SAAO test set."""
 
-import csv
+import json
 import math
+from dataclasses import dataclass
 from pathlib import Path
 
+import metrics_check
 import numpy as np
 from programs import Programs
-from sklearn.metrics import roc_auc_score, roc_curve
 
 SEEDS = (1, 2, 3)
 EVENT = (288.7, 216.1)
-COLUMNS = (
-    "AUC",
-    "% missed at 1% FP",
-    "% missed at own threshold",
-    "% FP at own threshold",
-    "event's rank",
-    "quick-build, s",
-    "train, s",
+COLUMNS = ("AUC", "% missed", "own % missed", "own % FP", "event's rank", "set, s", "train, s")
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    builder: str
+    subtracts: bool
+    size: int = 21
+
+    def frames(self, saao: Path) -> list[object]:
+        science = ["--science", *sorted((saao / "science").iterdir())]
+        if self.subtracts:
+            return [*science, "--reference", saao / "reference.fits.fz"]
+        return [*science, "--difference", *sorted((saao / "difference").iterdir())]
+
+
+METHODS = (
+    Method("injection", "inject", subtracts=True),
+    Method("quick-build", "quick-build", subtracts=True),
+    Method("quick-build-15", "quick-build", subtracts=True, size=15),
+    Method("quick-build-7", "quick-build", subtracts=True, size=7),
+    Method("given-differences", "quick-build", subtracts=False),
 )
 
 
-def measure(programs: Programs, address: str, model: str, saao: Path) -> list[float]:
-    with (saao / "test_labels.csv").open() as file:
-        real = np.array([row["label"] == "1" for row in csv.DictReader(file)])
-    client = ["--server", address, "--model", model]
-    rows = programs.table("rb-client", "score", *client, saao / "test_triplets.npy")
-    scores = np.array([float(row["score"]) for row in rows])
-    called_real = np.array([row["verdict"] == "real" for row in rows])
-    false_positive_rate, true_positive_rate, _ = roc_curve(real, scores, drop_intermediate=False)
-
-    frames = [
-        "--science",
-        saao / "event.fits.fz",
-        "--difference",
-        saao / "event_difference.fits.fz",
-    ]
-    scan = programs.table("rb-client", "scan", *client, *frames)
+def event_rank(programs: Programs, address: str, model: str, saao: Path) -> float:
+    frames = ["--science", saao / "event.fits.fz", "--reference", saao / "reference.fits.fz"]
+    scan = programs.table("rb-client", "scan", "--server", address, "--model", model, *frames)
     distances = [math.dist((float(row["x"]), float(row["y"])), EVENT) for row in scan]
+    return 1 + distances.index(min(distances)) if min(distances) < 2 else math.nan
+
+
+def measure(programs: Programs, model: str, saao: Path, work: Path) -> list[float]:
+    scores = work / f"{model}.csv"
+    options = ["--registry", work / "registry", "--model", model, "--scores", scores]
+    figures = json.loads(
+        programs.run("rb-trainer", "evaluate", work / "test.fits", *options, "--format", "json")
+    )
+    metrics_check.compare(figures, scores)
+    with programs.server(work / "registry") as address:
+        rank = event_rank(programs, address, model, saao)
     return [
-        roc_auc_score(real, scores),
-        100 * (1 - true_positive_rate[false_positive_rate <= 0.01].max()),
-        100 * (1 - called_real[real].mean()),
-        100 * called_real[~real].mean(),
-        1 + distances.index(min(distances)) if min(distances) < 2 else math.nan,
+        figures["auc"]["value"],
+        100 * figures["missed_at_1_percent_false_positives"]["value"],
+        100 * (1 - figures["real_recall"]["value"]),
+        100 * (1 - figures["bogus_recall"]["value"]),
+        rank,
     ]
 
 
 def report(programs: Programs, saao: Path, work: Path) -> None:
-    seconds = [programs.train(saao, work, seed) for seed in SEEDS]
-    with programs.server(work / "registry") as address:
-        figures = [measure(programs, address, f"seed{seed}", saao) for seed in SEEDS]
-    table = np.hstack([figures, seconds])
-    print(f"\n{'SAAO':<27}" + "".join(f"{f'seed {seed}':>9}" for seed in SEEDS) + f"{'median':>9}")
-    for name, values in zip(COLUMNS, table.T, strict=True):
-        digits = 4 if name == "AUC" else 3
-        print(f"{name:<27}" + "".join(f"{v:>9.{digits}g}" for v in [*values, np.median(values)]))
+    """Leaves version N of each method's model in work/registry, for seed N."""
+    test = [saao / "test_triplets.npy", "--labels", saao / "test_labels.csv"]
+    programs.run("rb-trainer", "import-set", *test, "--out", work / "test.fits")
+    print(f"\n{'SAAO':<26}" + "".join(f"{name:>14}" for name in COLUMNS))
+    for method in METHODS:
+        rows = {}
+        for seed in SEEDS:
+            build = [method.builder, *method.frames(saao)]
+            seconds = programs.train(build, work, method.name, seed, method.size)
+            figures = measure(programs, f"{method.name}@{seed}", saao, work)
+            rows[f"seed {seed}"] = [*figures, *seconds]
+        rows["median"] = np.median(list(rows.values()), axis=0).tolist()
+        for name, values in rows.items():
+            cells = "".join(f"{value:>14.4g}" for value in values)
+            print(f"{method.name + ' ' + name:<26}{cells}", flush=True)
+    print("every figure of evaluate equals scikit-learn's")

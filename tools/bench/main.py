@@ -26,9 +26,10 @@ def main() -> None:
         else:
             print(f"{saao} is absent: no accuracy figures, and the forest is of a simulated sky")
             programs.run("rb-trainer", "simulate", "--out", work / "sky", "--count", 40)
-            programs.train(work / "sky", work, seed=1)
-            stamps = work / "set1.fits"
-        forest_speed.report(programs, work / "registry/seed1/1", stamps, work)
+            method = accuracy.METHODS[-1]
+            programs.train([method.builder, *method.frames(work / "sky")], work, method.name, 1)
+            stamps = work / "set.fits"
+        forest_speed.report(programs, work / "registry/given-differences/1", stamps, work)
 
 
 if __name__ == "__main__":

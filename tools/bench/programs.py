@@ -24,27 +24,17 @@ class Programs:
     def table(self, name: str, *arguments: object) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self.run(name, *arguments))))
 
-    def train(self, frames: Path, work: Path, seed: int) -> tuple[float, float]:
-        """Publishes seedN to work/registry. Returns the seconds for quick-build and for train."""
-        training_set = work / f"set{seed}.fits"
-        science = ["--science", *sorted((frames / "science").iterdir())]
-        difference = ["--difference", *sorted((frames / "difference").iterdir())]
-        publish = ["--registry", work / "registry", "--name", f"seed{seed}"]
+    def train(
+        self, build: list[object], work: Path, name: str, seed: int, size: int = 21
+    ) -> tuple[float, float]:
+        """Builds work/set.fits and publishes to work/registry. Returns the seconds of each."""
+        training_set = work / "set.fits"
+        recipe = ["--recipe", "forest", "--size", size, "--seed", seed]
+        publish = ["--registry", work / "registry", "--name", name]
         start = time.perf_counter()
-        self.run(
-            "rb-trainer",
-            "quick-build",
-            *science,
-            *difference,
-            "--out",
-            training_set,
-            "--seed",
-            seed,
-        )
+        self.run("rb-trainer", *build, "--out", training_set, "--overwrite", "--seed", seed)
         built = time.perf_counter()
-        self.run(
-            "rb-trainer", "train", training_set, "--recipe", "forest", *publish, "--seed", seed
-        )
+        self.run("rb-trainer", "train", training_set, *recipe, *publish)
         return built - start, time.perf_counter() - built
 
     @contextmanager

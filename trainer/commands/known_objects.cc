@@ -12,7 +12,7 @@ absl::StatusOr<Outcome> Run(const KnownObjectsOptions& options) {
   RB_ASSIGN_OR_RETURN(const KnownObjectsReport report, BuildKnownObjectsSet(options));
   PrintCount(report.listed, "known objects");
   PrintRemoved(report.listed - report.matched,
-               absl::StrCat("with no detection of their own within ", options.match_radius, "\""));
+               absl::StrCat("repeated, or with no detection within ", options.match_radius, "\""));
   PrintRemoved(report.matched_in_one_exposure, "in only one exposure");
   PrintCount(report.written.real, "real\n");
   PrintCount(report.others, "other detections");

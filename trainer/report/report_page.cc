@@ -79,7 +79,7 @@ absl::StatusOr<Json> ImportanceMap(const Dataset& data, const Evaluation& one) {
 
 std::string Caption(const SetIndex& index, size_t number) {
   const SetRow& row = index.rows[number];
-  std::string caption = std::format("row {} in {}", number, index.groups[row.group].name);
+  std::string caption = std::format("row {}, group {}", number, index.groups[row.group].name);
   if (!std::isnan(row.position.x))
     caption += std::format(" at {:.1f}, {:.1f}", row.position.x, row.position.y);
   if (!std::isnan(row.snr)) caption += std::format(", S/N {:.1f}", row.snr);

@@ -34,9 +34,7 @@ Injector::Injector(const SubtractedFrame& frame, const InjectorOptions& options,
       psf_(std::move(psf)),
       spacing_(std::max(stamp_size / 2.0, 3.0 * frame.science.found.fwhm) +
                2 * frame.science.found.fwhm),
-      gain_(MeasureNoise(frame.science.frame.image, frame.science.found,
-                         frame.science.frame.calibration.gain)
-                .gain) {
+      gain_(MeasureNoise(frame.science.frame.image, frame.science.found).gain) {
   // What the reference shows too is a star or a galaxy, and no cosmic ray.
   for (const Alignment::Match& match : frame.alignment->matches) {
     if ((match.science.flags & kSaturated) == 0) hosts_.push_back(match.science);

@@ -1,5 +1,8 @@
 #include "trainer/sets/label_table.h"
 
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
 #include "common/base/status.h"
 #include "common/formats/csv_table.h"
 #include "re2/re2.h"
@@ -24,18 +27,39 @@ absl::StatusOr<Label> ReadLabel(const CsvTable& table, size_t row) {
   return label;
 }
 
+// A table that was sorted after it was numbered may or may not follow the stamps.
+absl::Status CheckOrder(const CsvTable& table) {
+  std::vector<size_t> numbers(table.rows());
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (!absl::SimpleAtoi(table.Text(row, "index"), &numbers[row])) return absl::OkStatus();
+  }
+  const auto [lowest, highest] = std::ranges::minmax(numbers);
+  const size_t unsorted = std::ranges::is_sorted_until(numbers) - numbers.begin();
+  if (lowest > 1 || highest - lowest + 1 != numbers.size() || unsorted == numbers.size()) {
+    return absl::OkStatus();
+  }
+  return table.Error(unsorted,
+                     "the rows' numbers are out of order, but labels go to the stamps in "
+                     "the table's order; sort it, or remove that column");
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps) {
-  RB_ASSIGN_OR_RETURN(
-      const CsvTable table,
-      CsvTable::Read(path, {{"label", "labels"}, {"group"}, {"snr", "sn"}, {"magnitude", "mag"}}));
+  RB_ASSIGN_OR_RETURN(const CsvTable table, CsvTable::Read(path, {{"label", "labels"},
+                                                                  {"group"},
+                                                                  {"snr", "sn"},
+                                                                  {"magnitude", "mag"},
+                                                                  {"index", "row", "idx"}}));
   if (!table.Has("label")) return table.Error("it has no column named label");
   std::vector<Label> labels;
   for (size_t row = 0; row < table.rows(); ++row) {
     RB_ASSIGN_OR_RETURN(labels.emplace_back(), ReadLabel(table, row));
   }
-  if (labels.size() == stamps) return labels;
+  if (labels.size() == stamps) {
+    RB_RETURN_IF_ERROR(CheckOrder(table));
+    return labels;
+  }
   const std::string counts =
       absl::StrCat("there are ", labels.size(), " labels but ", stamps, " stamps");
   if (labels.empty()) return table.Error(counts);

@@ -58,7 +58,7 @@ TEST_F(Tables, WhatIsAmbiguousOrBrokenIsRefusedWithItsLine) {
            {"name,x\na,inf\n", "not a number"},
            {"name,x,X\na,1,2\n", "two columns are named x"},
            {"name,x\n\"a,1\nb,2\n", "line 2 opens a quote"},
-           {"a,1\nb,2\n", "no header row"},
+           {"a,1\nb,2\n", "needs a header row"},
            {std::string("PK\3\4\0\0", 6), "save it as CSV"}}) {
     EXPECT_THAT(Read(text), HasSubstr(cause));
   }
@@ -79,7 +79,7 @@ TEST(Csv, WhatIsWrittenIsReadBack) {
 }
 
 TEST(SkyPositions, SexagesimalKeepsItsSign) {
-  for (const char* text : {"-00:30:36", "-0 30 36.0", "−00°30′36″", "-00d30m36s"}) {
+  for (const char* text : {"-00:30:36", "-0 30 36.0", "−00°30′36″", "-000d30m36s", "-0ʰ30ᵐ36ˢ"}) {
     EXPECT_DOUBLE_EQ(ParseSexagesimal(text).value_or(9), -0.51) << text;
   }
   for (const char* text : {"12.5", "12:61:00", "12:30", ""}) EXPECT_FALSE(ParseSexagesimal(text));

@@ -44,7 +44,7 @@ class Frames : public ProgramTest {
 };
 
 TEST_F(Frames, StampsFollowTheSameRulesForFillsAndForALoneSci) {
-  Image stamp = StarStamp(40, 40, {21, 21});
+  Image stamp = NoisySky(40, 40, 100);
   stamp(18, 22) = kAtlasFill;
   for (int y = 0; y < 40; ++y) std::fill_n(&stamp(0, y), 14, kHotpantsFill);
   const Image packed = Must(Must(OpenStampFile(Pack(stamp), {}))->Read(0))[Plane::kDifference];

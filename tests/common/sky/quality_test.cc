@@ -16,6 +16,10 @@ Image Minus(Image a, const Image& b) {
   return a;
 }
 
+absl::Status CheckPair(const Detections& science, const Detections& difference) {
+  return CheckSubtraction(science, difference, science.sources);
+}
+
 TEST(Quality, CloudsShowNoStars) {
   Image cloudy = NoisySky(256, 256, 5000);
   for (int i = 1; i < 10; ++i) AddTrack(cloudy, {20.0 * i, 30}, i - 1, 0.3 * i, 4000);
@@ -29,7 +33,7 @@ TEST(Quality, GoodSubtractionsPass) {
     const Detections difference = Found(visit.difference.image);
     EXPECT_EQ(ErrorOf(CheckDifference(difference)), "(no error)");
     EXPECT_EQ(ErrorOf(CheckScience(Found(visit.science.image), 5, 10)), "(no error)");
-    EXPECT_EQ(ErrorOf(CheckSubtraction(Found(visit.science.image), difference)), "(no error)");
+    EXPECT_EQ(ErrorOf(CheckPair(Found(visit.science.image), difference)), "(no error)");
   }
 }
 
@@ -41,7 +45,7 @@ TEST(Quality, FailedSubtractionsAreNamed) {
                                                   {Minus(science, other_field), "another field"},
                                                   {Minus(NoisySky(300, 300), science), "clouds"}}) {
     EXPECT_THAT(ErrorOf(CheckDifference(Found(difference))), HasSubstr(cause));
-    EXPECT_THAT(ErrorOf(CheckSubtraction(Found(science), Found(difference))), HasSubstr(cause));
+    EXPECT_THAT(ErrorOf(CheckPair(Found(science), Found(difference))), HasSubstr(cause));
   }
 }
 
@@ -49,9 +53,8 @@ TEST(Quality, SwappedFramesAreRefused) {
   const Visit visit = Survey({}).Observe(0);
   EXPECT_THAT(ErrorOf(CheckScience(Found(visit.difference.image), 1, 3)),
               HasSubstr("looks like a difference"));
-  EXPECT_THAT(
-      ErrorOf(CheckSubtraction(Found(StarStamp(256, 256, {48, 48})), Found(StarGrid(5000)))),
-      HasSubstr("no difference"));
+  EXPECT_THAT(ErrorOf(CheckPair(Found(StarStamp(256, 256, {48, 48})), Found(StarGrid(5000)))),
+              HasSubstr("no difference"));
 }
 
 TEST(Quality, ACrowdedFieldDoesNotHideAWrongReference) {
@@ -63,8 +66,7 @@ TEST(Quality, ACrowdedFieldDoesNotHideAWrongReference) {
     for (const Image& reference : {Orient(science, 5), shifted}) {
       const Detections difference = Found(Minus(science, reference));
       EXPECT_THAT(ErrorOf(CheckDifference(difference)), HasSubstr("misaligned")) << name;
-      EXPECT_THAT(ErrorOf(CheckSubtraction(Found(science), difference)), HasSubstr("misaligned"))
-          << name;
+      EXPECT_THAT(ErrorOf(CheckPair(Found(science), difference)), HasSubstr("misaligned")) << name;
     }
   }
 }

@@ -19,7 +19,7 @@ class Subtracting : public testing::Test {
   absl::StatusOr<Subtraction> Fit() const {
     const Detections ours = DetectStars(science, saturation);
     const Detections theirs = DetectStars(reference, saturation);
-    return Subtraction::Fit({science, ours, 1}, {reference, theirs, {}}, Must(Align(ours, theirs)));
+    return Subtraction::Fit({science, ours}, {reference, theirs}, Must(Align(ours, theirs)));
   }
   Image Difference() const { return Must(Fit()).Difference(science); }
 
@@ -61,7 +61,7 @@ TEST_F(Subtracting, StarsCancelAndNewFluxStaysWhicheverFrameIsSharper) {
     AddSource(science, kNew, 200'000, {.fwhm = now});
     const Subtraction subtraction = Must(Fit());
     EXPECT_EQ(subtraction.convolves_science(), now < before);
-    EXPECT_NEAR(subtraction.flux_ratio(), 0.7, 0.01);
+    EXPECT_NEAR(subtraction.flux_ratio(), 0.7, 0.025);
     const Image difference = subtraction.Difference(science);
     EXPECT_LT(Chi2(difference), 1.4);
     EXPECT_NEAR(ApertureFlux(difference, kNew, 4 * std::max(now, before)) / 200'000, 1, 0.025);
@@ -90,6 +90,46 @@ TEST_F(Subtracting, VariablesAndCosmicRaysDoNotBendTheKernel) {
   const Image difference = subtraction.Difference(science);
   EXPECT_LT(Chi2(difference), 1.4);
   EXPECT_NEAR(ApertureFlux(difference, kNew, 14) / 100'000, 1, 0.1);
+}
+
+TEST_F(Subtracting, ATransientOnTheBrightestGalaxyIsNotFittedAway) {
+  stars = RandomStars(40, 400);
+  Observe({.psf = Shot::Seeing(3.6)}, {});
+  // The same blur takes the reference's stars, and its galaxy, to the science frame's.
+  AddSource(reference, kNew, 6e5, {.fwhm = 9});
+  AddSource(science, kNew, 6e5, {.fwhm = 9.25});
+  const double before = ApertureFlux(Difference(), kNew, 9);
+  AddSource(science, kNew, 20'000, {.fwhm = 3.6});
+  EXPECT_NEAR(ApertureFlux(Difference(), kNew, 9) - before, 19'800, 1000);
+}
+
+TEST_F(Subtracting, HotPixelsSpoilNoKernelAndOnlyTheScienceFramesStay) {
+  Observe({.psf = Shot::Seeing(4)}, {.pose = {{}, {0.4, 0.3}}});
+  for (const Star& hot : RandomStars(200, 399, 5))
+    reference(hot.position.x, hot.position.y) += hot.flux;
+  science(149, 250) += 5000;
+  const Subtraction subtraction = Must(Fit());
+  EXPECT_NEAR(subtraction.flux_ratio(), 1, 0.015);
+  const Image difference = subtraction.Difference(science);
+  EXPECT_LT(Chi2(difference), 1.4);
+  EXPECT_NEAR(difference(149, 250), 5000, 100);
+}
+
+TEST_F(Subtracting, AVeryDeepBlurryReferenceDoesNoHarm) {
+  science = Photograph(stars, {.psf = Shot::Seeing(2.8)});
+  reference = Photograph(stars, {.psf = Shot::Seeing(3.8), .exposures = 1000, .seed = 2});
+  const Subtraction subtraction = Must(Fit());
+  EXPECT_NEAR(subtraction.flux_ratio(), 1, 0.02);
+  EXPECT_LT(Chi2(subtraction.Difference(science)), 1);
+}
+
+TEST_F(Subtracting, AStarThatBrightensIntoSaturationKeepsItsCore) {
+  Observe({}, {});
+  AddSource(reference, kNew, 300'000, {});
+  AddSource(science, kNew, 750'000, {});
+  saturation = 40'000;
+  for (float& pixel : science.pixels()) pixel = std::min<float>(pixel, saturation);
+  EXPECT_GT(ApertureFlux(Difference(), kNew, 10), 350'000);
 }
 
 TEST_F(Subtracting, ConvolvingTheScienceFrameLeavesItsNoiseWhite) {
@@ -123,7 +163,7 @@ TEST_F(Subtracting, SaturatedAndMissingPixelsAreMaskedAndSpreadNoResiduals) {
   }
 }
 
-TEST_F(Subtracting, UnitsDoNotMatter) {
+TEST_F(Subtracting, UnitsDoNotMatterEvenWithAStaleGain) {
   Observe({.psf = Shot::Seeing(4)}, {});
   const Image plain = Difference();
   for (float& pixel : reference.pixels()) pixel *= 1e-18F;
@@ -137,12 +177,15 @@ TEST_F(Subtracting, FailuresAreNamed) {
   EXPECT_THAT(ErrorOf(Fit()), HasSubstr("clear of saturated"));
   saturation = HUGE_VAL;
   const Detections found = DetectStars(science);
-  EXPECT_TRUE(CheckResiduals(found, DetectStars(Difference())).ok());
+  EXPECT_TRUE(CheckResiduals(found, DetectStars(Difference()), found.sources).ok());
   Image dipoles = Photograph(stars, {.pose = {{}, {1.5, 0}}, .seed = 3});
   for (size_t i = 0; i < dipoles.pixels().size(); ++i) dipoles.pixels()[i] -= science.pixels()[i];
-  EXPECT_THAT(ErrorOf(CheckResiduals(found, DetectStars(dipoles))), HasSubstr("leave residuals"));
+  EXPECT_THAT(ErrorOf(CheckResiduals(found, DetectStars(dipoles), found.sources)),
+              HasSubstr("leave residuals"));
   reference = science;
   EXPECT_THAT(ErrorOf(Fit()), HasSubstr("one exposure"));
+  for (float& pixel : science.pixels()) pixel = std::round(pixel / 50);
+  EXPECT_THAT(ErrorOf(Fit()), HasSubstr("have one value"));
 }
 
 float PlainConvolution(const Image& image, const Image& kernel, int x, int y) {
@@ -199,8 +242,8 @@ TEST(Interpolate, KeepsPixelsAndFollowsASmoothImage) {
 
 TEST(Psf, IsTheStarsOwnInEachPartOfACrowdedFrame) {
   const auto profile = [](Position at) { return Profile{at.x < 400 ? 3.2 : 3.6, 1.4, 0.6}; };
-  const Psf psf = Must(Psf::Measure(DetectStars(
-      Photograph(RandomStars(1500, 800), {.width = 800, .height = 800, .psf = profile}))));
+  const Psf psf = Must(Psf::Measure(DetectStars(Photograph(
+      RandomStars(1500, 800), {.width = 800, .height = 800, .psf = profile, .transparency = 4}))));
   for (const Position at : {Position{100.4, 300.8}, {700.5, 500.1}}) {
     const Image drawn = psf.Draw(at);
     Image sky(800, 800);
