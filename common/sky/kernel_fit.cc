@@ -17,6 +17,15 @@ constexpr double kOutlier = 0.08;
 // How far flat-fielding and colour move one star's flux against the others'.
 constexpr double kFluxScatter = 0.008;
 
+// The sharp frame's noise is best fitted by a wide kernel, and a faint star's stamp is mostly
+// noise.
+void FavourBrightStars(std::vector<KernelStamp>& stamps) {
+  for (KernelStamp& stamp : stamps)
+    stamp.weight = stamp.signal / (stamp.signal + 10 * stamp.pixels);
+  const double most = std::ranges::max_element(stamps, {}, &KernelStamp::weight)->weight;
+  for (KernelStamp& stamp : stamps) stamp.weight /= most;
+}
+
 // Removes stars whose flux has changed. A bright one pulls the kernel so far towards itself that
 // its residual would not give it away, but the others then agree on a flux scale that it lacks.
 void RejectVariables(std::vector<KernelStamp>& stamps, KernelEquations& equations) {
@@ -139,6 +148,7 @@ absl::StatusOr<KernelFit> FitKernel(const KernelProblem& problem) {
     ++highest;
   }
   const Box box = Box::Around(problem.stars);
+  FavourBrightStars(stamps);
   KernelEquations plain(basis.size(), 0);
   for (KernelStamp& stamp : stamps) {
     stamp.terms = PolynomialTerms(box, highest, stamp.centre);

@@ -115,10 +115,10 @@ KernelEquations::KernelEquations(int basis_size, int order)
 
 void KernelEquations::Add(const KernelStamp& stamp, double sign) {
   for (int i = 0; i < right_.size() / size_; ++i) {
-    right_.segment(i * size_, size_) += sign * stamp.terms[i] * stamp.right;
+    right_.segment(i * size_, size_) += sign * stamp.weight * stamp.terms[i] * stamp.right;
     for (int j = 0; j <= i; ++j) {
       normal_.block(i * size_, j * size_, size_, size_) +=
-          sign * stamp.terms[i] * stamp.terms[j] * stamp.normal;
+          sign * stamp.weight * stamp.terms[i] * stamp.terms[j] * stamp.normal;
     }
   }
 }

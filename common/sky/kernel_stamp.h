@@ -36,6 +36,7 @@ struct KernelStamp {
   double light = 0;  // What MatchedLight should be.
   Position centre;
   Terms terms{};
+  double weight = 1;  // In the equations.
 };
 
 // The normal equations of some stamps.

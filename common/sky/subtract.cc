@@ -173,4 +173,13 @@ Image Subtraction::Difference(const Image& science, Masking masking) const {
   return convolves_science_ ? Whiten(difference, whitening_) : difference;
 }
 
+Image Subtraction::Response(const Image& source, Position position) const {
+  if (!convolves_science_) return source;
+  const int radius = fit_.kernel.radius;
+  const auto kernel_at = [&](Position) {
+    return Normalised(fit_.kernel.At({position.x + radius, position.y + radius}));
+  };
+  return Whiten(Convolve(source, radius, kernel_at), whitening_);
+}
+
 }  // namespace rbserve

@@ -35,6 +35,9 @@ class Subtraction {
   // science frame's pixels and flux scale, and a sky of 0.
   Image Difference(const Image& science, Masking masking = Masking::kSpoilt) const;
 
+  // What a small image of a source at `position` in the science frame becomes in the difference.
+  Image Response(const Image& source, Position position) const;
+
   const KernelFit& fit() const { return fit_; }
   bool convolves_science() const { return convolves_science_; }
   // A star's counts in the science frame over its counts in the reference.

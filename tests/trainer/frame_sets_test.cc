@@ -117,6 +117,24 @@ TEST_F(Injecting, ReflectionDoublesTheRealRowsAndASeedRepeats) {
             Must(data.Read(1))[Plane::kScience](15, 12));
 }
 
+TEST_F(Injecting, TrueTransientsAreNotCalledBogusWhicheverFrameIsSharper) {
+  const std::vector<Star> fresh = {
+      {{100.3, 60.6}, 3000}, {{310.2, 330.7}, 20'000}, {{60.5, 330.2}, 200'000}};
+  stars.insert(stars.end(), fresh.begin(), fresh.end());
+  options.per_frame = 10;
+  for (const double fwhm : {2.3, 4.0}) {
+    Image image = Photograph(stars, {.psf = Shot::Seeing(fwhm)});
+    AddTrack(image, {200, 30}, 5, 1, 900);
+    options.list.science = {Save("new.fits", image)};
+    options.keep_point_sources = false;
+    const InjectReport report = Must(BuildInjectionSet(options));
+    EXPECT_EQ(report.point_sources, 3) << fwhm;
+    EXPECT_GE(report.written.bogus, 1);
+    options.keep_point_sources = true;
+    EXPECT_EQ(Must(BuildInjectionSet(options)).written.bogus, report.written.bogus + 3);
+  }
+}
+
 TEST_F(Injecting, WhatIsTooFaintIsNotRecovered) {
   options.sources.snr = {0.5, 1};
   EXPECT_THAT(ErrorOf(BuildInjectionSet(options)), HasSubstr("none of the 400 injections"));

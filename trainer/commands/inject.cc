@@ -37,7 +37,9 @@ absl::StatusOr<Outcome> Run(InjectOptions options) {
   std::cout << '\n';
   PrintCount(report.frames, "frames");
   PrintCount(report.written.real, options.reflect ? "real, with their reflections" : "real");
-  PrintCount(report.written.bogus, "bogus\n");
+  PrintCount(report.written.bogus, "bogus");
+  PrintCount(report.point_sources,
+             "detections left out, because they fit the PSF and may be real\n");
   PrintWritten(options.set);
   return OutcomeAfter(report.frames_left_out);
 }
@@ -45,6 +47,7 @@ absl::StatusOr<Outcome> Run(InjectOptions options) {
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<InjectOptions>();
   AddFrameSetOptions(app, *options);
+  AddPointSourcesOption(app, *options);
   CLI::Option* snr =
       app.add_option("--snr", options->sources.snr, "The sources' range of S/N; 6,1000 by default")
           ->type_name("LOW,HIGH")

@@ -18,8 +18,9 @@ absl::StatusOr<Outcome> Run(const QuickBuildOptions& options) {
   PrintRemoved(report.cuts.too_bright, "too bright");
   PrintRemoved(report.available.real - report.per_class, "to balance the classes");
   PrintCount(report.per_class, "real\n");
-  PrintCount(report.available.bogus,
+  PrintCount(report.available.bogus + report.point_sources,
              absl::StrCat("detections in ", report.frames.bogus, " differences"));
+  if (report.point_sources > 0) PrintRemoved(report.point_sources, "fit the PSF, and may be real");
   PrintRemoved(report.available.bogus - report.per_class, "to balance the classes");
   PrintCount(report.per_class, "bogus\n");
   PrintWritten(options.set);
@@ -29,6 +30,7 @@ absl::StatusOr<Outcome> Run(const QuickBuildOptions& options) {
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<QuickBuildOptions>();
   AddFrameSetOptions(app, *options);
+  AddPointSourcesOption(app, *options);
   app.add_option("--difference", options->list.difference,
                  "Differences of your own, in place of --reference; they need not pair with the "
                  "frames")

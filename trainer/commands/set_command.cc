@@ -28,6 +28,11 @@ void AddFrameSetOptions(CLI::App& app, FrameSetOptions& options) {
   AddFrameOptions(app, options.frames);
 }
 
+void AddPointSourcesOption(CLI::App& app, FrameSetOptions& options) {
+  app.add_flag("--keep-point-sources", options.keep_point_sources,
+               "Call every detection bogus, as the paper does, even one that fits the PSF");
+}
+
 void PrintCount(int64_t count, std::string_view what) {
   std::cout << absl::StreamFormat("%9d  %s\n", count, what);
 }

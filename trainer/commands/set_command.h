@@ -14,6 +14,8 @@ void AddSetOptions(CLI::App& app, SetOptions& options);
 // Those, and all that concern frames.
 void AddFrameSetOptions(CLI::App& app, FrameSetOptions& options);
 
+void AddPointSourcesOption(CLI::App& app, FrameSetOptions& options);
+
 // One line of a command's account of its rows.
 void PrintCount(int64_t count, std::string_view what);
 inline void PrintRemoved(int64_t count, std::string_view why) { PrintCount(-count, why); }

@@ -13,6 +13,7 @@ struct FrameSetOptions {
   FrameListOptions list;
   FrameOptions frames;
   SetOptions set;
+  bool keep_point_sources = false;  // As bogus rows. See WithoutPointSources.
   uint64_t seed = 1;
   int threads = 1;
 };

@@ -4,6 +4,7 @@
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/sky/point_index.h"
+#include "trainer/sets/point_sources.h"
 
 namespace rbserve {
 namespace {
@@ -68,14 +69,19 @@ absl::Status AddUnmaskedRows(const SubtractedFrame& frame, const InjectOptions& 
   return absl::OkStatus();
 }
 
-// The frame is used again until it has had its share, because injections must stand apart.
-absl::StatusOr<std::vector<Injection>> AddRows(const SubtractedFrame& frame,
-                                               const InjectOptions& options, FrameRows& rows) {
+struct FrameAccount {
+  std::vector<Injection> injections;
+  size_t point_sources = 0;
+};
+
+absl::StatusOr<FrameAccount> AddRows(const SubtractedFrame& frame, const InjectOptions& options,
+                                     FrameRows& rows) {
   RB_ASSIGN_OR_RETURN(const Injector injector,
                       Injector::Make(frame, options.sources, options.set.stamp_size));
   const size_t wanted = options.per_frame.value_or(
       std::max<size_t>(frame.reference.pixels().size() / kPixelsPerInjection, 100));
   std::vector<Injection> all;
+  // Injections must stand apart, so the frame is used again until it has had its share.
   while (all.size() < wanted) {
     RB_ASSIGN_OR_RETURN(const InjectedFrame injected,
                         injector.Inject(wanted - all.size(), options.frames, rows.random()));
@@ -84,12 +90,15 @@ absl::StatusOr<std::vector<Injection>> AddRows(const SubtractedFrame& frame,
     all.insert(all.end(), injected.injections.begin(), injected.injections.end());
   }
   // From before the injections, so that no fragment of one is called bogus.
-  for (const Source& source : frame.difference.found.sources) {
+  const std::vector<Source>& detected = frame.difference.found.sources;
+  const std::vector<Source> bogus =
+      options.keep_point_sources ? detected : WithoutPointSources(frame, injector.psf());
+  for (const Source& source : bogus) {
     rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, "difference"), kMissing,
              [&] { return frame.Stamps(source.position, options.set.stamp_size); });
   }
   if (options.unmasked) RB_RETURN_IF_ERROR(AddUnmaskedRows(frame, options, rows));
-  return all;
+  return FrameAccount{std::move(all), detected.size() - bogus.size()};
 }
 
 void Count(const Injection& injection, const Calibration& calibration, InjectReport& report) {
@@ -119,11 +128,13 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
     RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(frames[i]));
     RB_RETURN_IF_ERROR(CheckFitToTrainOn(frames[i], frame.science.found));
     FrameRows rows(*builder, i, frames[i], frame.science.found, options.seed);
-    RB_ASSIGN_OR_RETURN(const std::vector<Injection> injections,
+    RB_ASSIGN_OR_RETURN(const FrameAccount account,
                         About(frames[i].science, AddRows(frame, options, rows)));
     assumptions.Note(frame.science);
     const std::scoped_lock lock(mutex);
-    for (const Injection& one : injections) Count(one, frame.science.frame.calibration, report);
+    report.point_sources += account.point_sources;
+    for (const Injection& one : account.injections)
+      Count(one, frame.science.frame.calibration, report);
     return absl::OkStatus();
   };
   RB_ASSIGN_OR_RETURN(report.frames_left_out,

@@ -29,9 +29,10 @@ struct Recovery {
 struct InjectReport {
   Recovery all;
   std::map<Host, Recovery> by_host;
-  // By ⌊magnitude⌋ where the zero point is known, and else by ⌊log₂ (S/N / 5)⌋.
+  // By ⌊magnitude⌋ where the zero point is known, and else by ⌊log₂(S/N ÷ 5)⌋.
   std::map<int, Recovery> by_magnitude;
   std::map<int, Recovery> by_snr;
+  size_t point_sources = 0;  // Detections that were not taken for bogus.
   Tally written;
   size_t frames = 0;
   size_t frames_left_out = 0;

@@ -41,6 +41,8 @@ class Injector {
   static absl::StatusOr<Injector> Make(const SubtractedFrame& frame, const InjectorOptions& options,
                                        int stamp_size);
 
+  const Psf& psf() const { return psf_; }
+
   // Up to `count` sources, as there is room.
   absl::StatusOr<InjectedFrame> Inject(size_t count, const FrameOptions& detection,
                                        Random& random) const;

@@ -6,6 +6,7 @@
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/sky/quality.h"
+#include "trainer/sets/point_sources.h"
 
 namespace rbserve {
 namespace {
@@ -63,6 +64,11 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
   const auto add_frame = [&](size_t i) -> absl::Status {
     RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, Load(frames[i], subtractor, options.frames));
     const auto& [science, found] = frame.science;
+    std::vector<Source> bogus = frame.difference.found.sources;
+    if (frame.subtraction && !options.keep_point_sources) {
+      RB_ASSIGN_OR_RETURN(const Psf psf, About(frames[i].science, Psf::Measure(found)));
+      bogus = WithoutPointSources(frame, psf);
+    }
     const bool has_science = !science.image.empty();
     if (has_science) assumptions.Note(frame.science);
     FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found,
@@ -70,10 +76,10 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
     CutCounts cuts;
     AddRows(science, SelectStars(found, science.calibration, options.brightest_magnitude, cuts),
             Plane::kScience, options.set.stamp_size, rows);
-    AddRows(frame.difference.frame, frame.difference.found.sources, Plane::kDifference,
-            options.set.stamp_size, rows);
+    AddRows(frame.difference.frame, bogus, Plane::kDifference, options.set.stamp_size, rows);
     const std::scoped_lock lock(mutex);
     report.cuts += cuts;
+    report.point_sources += frame.difference.found.sources.size() - bogus.size();
     report.frames.real += has_science;
     report.frames.bogus += !frame.difference.frame.image.empty();
     return absl::OkStatus();

@@ -15,6 +15,7 @@ struct QuickBuildReport {
   Tally frames;     // Those that gave each class.
   Tally available;  // Before balancing.
   CutCounts cuts;
+  size_t point_sources = 0;  // Detections in differences that were not taken for bogus.
   size_t per_class = 0;
   size_t frames_left_out = 0;
 };

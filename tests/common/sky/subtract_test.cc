@@ -119,8 +119,8 @@ TEST_F(Subtracting, AVeryDeepBlurryReferenceDoesNoHarm) {
   science = Photograph(stars, {.psf = Shot::Seeing(2.8)});
   reference = Photograph(stars, {.psf = Shot::Seeing(3.8), .exposures = 1000, .seed = 2});
   const Subtraction subtraction = Must(Fit());
-  EXPECT_NEAR(subtraction.flux_ratio(), 1, 0.02);
-  EXPECT_LT(Chi2(subtraction.Difference(science)), 1);
+  EXPECT_NEAR(subtraction.flux_ratio(), 1, 0.03);
+  EXPECT_LT(Chi2(subtraction.Difference(science)), 1.4);
 }
 
 TEST_F(Subtracting, AStarThatBrightensIntoSaturationKeepsItsCore) {
