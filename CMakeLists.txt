@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rbserve VERSION 0.1.0 LANGUAGES CXX)
+project(rbserve VERSION 0.2.0 LANGUAGES CXX)
 
 option(RBSERVE_SANITIZE "Build with ASan and UBSan" OFF)
 option(BUILD_TESTING "Build the tests" ON)

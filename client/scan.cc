@@ -85,7 +85,7 @@ absl::StatusOr<Outcome> Run(Options options) {
   outputs.emplace_back(options.report);
   RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, files), options.overwrite));
   RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
-  Subtractor subtractor(options.scan.frames, options.threads);
+  Subtractor subtractor(options.scan.frames, options.threads, files.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(files));
 
   if (options.report.empty()) options.scan.pictured = 0;

@@ -26,6 +26,7 @@ std::string Decode(const std::string& bytes) {
   const char* charset = ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), &mark, &error);
   std::string text;
   icu::UnicodeString(bytes.data() + mark, bytes.size() - mark, charset ? charset : "UTF-8")
+      .findAndReplace(u"\u00a0", u" ")
       .toUTF8String(text);
   return text;
 }
@@ -150,7 +151,7 @@ absl::StatusOr<std::optional<double>> CsvTable::Number(size_t row,
   static const RE2 kGrouped(R"([+-]?\d{1,3}(,\d{3})+\.\d*)");
   const std::string_view cell = Text(row, column);
   if (RE2::FullMatch(cell, kAbsent)) return std::nullopt;
-  std::string number = absl::StrReplaceAll(cell, {{"\u2212", "-"}, {"\u00a0", ""}});
+  std::string number = absl::StrReplaceAll(cell, {{"\u2212", "-"}});
   const bool has_comma = number.find(',') != std::string::npos;
   if (MayBeThousands(number) && has_comma != decimal_comma_) {
     return Error(row, absl::StrCat(column, " is ", cell, ", which may be thousands or a fraction; ",

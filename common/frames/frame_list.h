@@ -16,7 +16,7 @@ struct FrameFiles {
   std::string science;
   std::string reference;
   std::string difference;
-  std::string mask;  // For all but the reference.
+  std::string mask;  // For `science` and `difference`.
   std::string reference_mask;
   std::vector<std::string> exposures;  // Those that `science` is a stack of.
   std::string field;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/parallel.h"
 #include "common/base/status.h"
 #include "common/sky/quality.h"
 
@@ -81,11 +82,20 @@ absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFra
 }
 
 absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
+  absl::StatusOr<DetectedFrame> ours;
+  absl::StatusOr<DetectedFrame> given;
+  absl::StatusOr<std::shared_ptr<const DetectedFrame>> reference;
+  ParallelFor(3, threads_a_frame_, [&](size_t i) {
+    if (i == 0) ours = ReadAndDetect(files, Plane::kScience, options_);
+    if (i == 1 && !files.difference.empty())
+      given = ReadAndDetect(files, Plane::kDifference, options_);
+    if (i == 2 && !files.reference.empty()) reference = ReadReference(files);
+  });
   SubtractedFrame out;
-  RB_ASSIGN_OR_RETURN(out.science, ReadAndDetect(files, Plane::kScience, options_));
+  RB_ASSIGN_OR_RETURN(out.science, std::move(ours));
   const Image& science = out.science.frame.image;
   if (!files.difference.empty()) {
-    RB_ASSIGN_OR_RETURN(out.difference, ReadAndDetect(files, Plane::kDifference, options_));
+    RB_ASSIGN_OR_RETURN(out.difference, std::move(given));
     if (!science.SameSize(out.difference.frame.image)) {
       return Invalid(files.difference, ": the difference is ", SizeText(out.difference.frame.image),
                      " but the science frame is ", SizeText(science));
@@ -100,9 +110,9 @@ absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
         CheckSubtraction(out.science.found, out.difference.found, out.science.found.sources)));
   }
   if (files.reference.empty()) return out;
-  RB_ASSIGN_OR_RETURN(const auto reference, About(files.science, ReadReference(files)));
+  RB_RETURN_IF_ERROR(About(files.science, reference.status()));
   RB_RETURN_IF_ERROR(About(absl::StrCat(files.science, " against ", files.reference),
-                           UseReference(files, *reference, out)));
+                           UseReference(files, **reference, out)));
   return out;
 }
 

@@ -28,8 +28,9 @@ struct SubtractedFrame {
 // Safe to call from many threads.
 class Subtractor {
  public:
-  // `threads` is how many will call at once.
-  Subtractor(const FrameOptions& options, int threads) : options_(options), capacity_(threads) {}
+  // For a run of `frames` frames on `threads` threads.
+  Subtractor(const FrameOptions& options, int threads, size_t frames)
+      : options_(options), capacity_(threads), threads_a_frame_(threads / frames) {}
 
   // Takes the difference from `files` if they have one. Fails, with the file and the cause, for
   // clouds, a failed alignment or a failed subtraction.
@@ -46,6 +47,7 @@ class Subtractor {
 
   FrameOptions options_;
   size_t capacity_;
+  int threads_a_frame_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<Reference>> recent_;
 };

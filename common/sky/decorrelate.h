@@ -5,7 +5,7 @@
 namespace rbserve {
 
 // The kernel that whitens a difference's noise again, where one frame was convolved with `kernel`
-// (Reiss & Lupton 2016). It keeps flux. `noise_ratio` is the other frame's noise over the convolved
+// (Rubin's DMTN-021). It keeps flux. `noise_ratio` is the other frame's noise over the convolved
 // one's before that, on one flux scale. `kernel` sums to 1.
 Image DecorrelationKernel(const Image& kernel, double noise_ratio);
 

@@ -82,7 +82,7 @@ TEST_F(Injecting, RealRowsHoldTheInjectedLightInTheRightPlanes) {
 
 TEST_F(Injecting, SourcesCarryTheirOwnPhotonNoise) {
   const SubtractedFrame frame =
-      Must(Subtractor({}, 1).Subtract({options.list.science[0], options.list.reference}));
+      Must(Subtractor({}, 2, 1).Subtract({options.list.science[0], options.list.reference}));
   Random random = MakeRandom(1);
   const InjectedFrame injected = Must(
       Must(Injector::Make(frame, {.snr = {300, 300}, .hosted = 0}, 29)).Inject(40, {}, random));

@@ -50,7 +50,7 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   RB_ASSIGN_OR_RETURN(const std::vector<fs::path> outputs,
                       OutputForEachFrame(options.list, frames, options.out, "_difference.fits"));
   RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, frames), options.overwrite));
-  Subtractor subtractor(options.frames, options.threads);
+  Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
   Assumptions assumptions;
   std::vector<std::string> accounts(frames.size());

@@ -37,7 +37,10 @@ absl::StatusOr<std::vector<std::string>> ListFiles(const std::vector<std::string
       continue;
     }
     std::set<std::string> inside;
-    for (fs::recursive_directory_iterator entry(name), end; entry != end; ++entry) {
+    for (fs::recursive_directory_iterator
+             entry(name, fs::directory_options::follow_directory_symlink),
+         end;
+         entry != end; ++entry) {
       if (entry->path().filename().native().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (!entry->is_directory()) {

@@ -117,7 +117,7 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
   RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, ListFrames(options.list, Needs::kReference));
   RB_ASSIGN_OR_RETURN(const auto builder,
                       SetBuilder::Create(options.set, InputNames(options.list, frames)));
-  Subtractor subtractor(options.frames, options.threads);
+  Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   InjectReport report;

@@ -133,7 +133,7 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
   std::vector<std::string> inputs = InputNames(options.list, frames);
   inputs.insert(inputs.end(), {options.objects, options.variables});
   RB_ASSIGN_OR_RETURN(const auto builder, SetBuilder::Create(options.set, inputs));
-  Subtractor subtractor(options.frames, options.threads);
+  Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   KnownObjectsReport report;

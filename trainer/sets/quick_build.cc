@@ -55,7 +55,7 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
   }
   RB_ASSIGN_OR_RETURN(const auto builder,
                       SetBuilder::Create(options.set, InputNames(options.list, frames)));
-  Subtractor subtractor(options.frames, options.threads);
+  Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   QuickBuildReport report;

@@ -59,14 +59,9 @@ Survey::Survey(const SurveyOptions& options) : options_(options) {
 }
 
 void Survey::Draw(const Object& object, Position offset, const Profile& psf, Image& image) {
-  Profile seen = psf;
-  if (const Profile& shape = object.shape; shape.fwhm > 0) {
-    // Seeing widens both axes, and so makes a galaxy rounder.
-    const double major = std::hypot(shape.fwhm * std::sqrt(shape.elongation), psf.fwhm);
-    const double minor = std::hypot(shape.fwhm / std::sqrt(shape.elongation), psf.fwhm);
-    seen = {std::sqrt(major * minor), major / minor, shape.angle, shape.beta};
-  }
-  AddSource(image, {object.position.x + offset.x, object.position.y + offset.y}, object.flux, seen);
+  const Position at{object.position.x + offset.x, object.position.y + offset.y};
+  if (object.shape.fwhm > 0) return AddGalaxy(image, at, object.flux, object.shape, psf);
+  AddSource(image, at, object.flux, psf);
 }
 
 Frame Survey::Reference() const {

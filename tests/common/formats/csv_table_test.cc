@@ -45,6 +45,7 @@ TEST_F(Tables, EveryWayToSaveOneGivesTheSameRows) {
     EXPECT_EQ(Read(text), "é=1.5 b=-2 ") << text;
   }
   EXPECT_EQ(Read("name,x\n#1,NaN\nb\nc,\"1,234.5\"\n"), "#1=0 b=0 c=1234.5 ");
+  EXPECT_EQ(Read("name,x\nM\u00a031\u00a0,\u00a02\n"), "M 31=2 ");
   EXPECT_EQ(Read("name;x\na;1,234\nb;0,5\n"), "a=1.234 b=0.5 ");
   EXPECT_EQ(Read("name\nnight 1;a\n"), "night 1;a=0 ");
 }
