@@ -93,6 +93,7 @@ absl::StatusOr<std::vector<FrameFiles>> FromLists(const FrameListOptions& option
     return Invalid("lists are never paired by position; give one frame, or a table with --frames");
   }
   std::vector<FrameFiles> frames;
+  frames.reserve(options.science.size() + options.difference.size());
   for (const std::string& name : options.science) {
     frames.push_back({.science = name, .exposures = options.exposures});
   }

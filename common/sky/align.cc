@@ -112,7 +112,7 @@ absl::StatusOr<Alignment> Align(const Detections& science, const Detections& ref
                    " stars and the reference ", theirs.sources.size(), ", but each needs ",
                    kFewestStars, " (clouds, or too small a field)");
   }
-  const absl::Status unrelated = Invalid(
+  absl::Status unrelated = Invalid(
       "the alignment failed: the frame's ", ours.sources.size(), " stars and the reference's ",
       theirs.sources.size(),
       " share no pattern (a reference of another field, too little overlap, or pixels that differ "

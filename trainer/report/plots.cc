@@ -66,9 +66,9 @@ std::optional<Chart> BrightnessChart(const SetIndex& index,
     }
     chart.AddLine(evaluations[i].model, ModelColour(i), points);
   }
-  std::vector<Position> cumulative;
+  std::vector<Position> cumulative(rows.size());
   for (size_t rank = 0; rank < rows.size(); ++rank) {
-    cumulative.push_back({value(rank), 100.0 * (rank + 1) / rows.size()});
+    cumulative[rank] = {value(rank), 100.0 * (rank + 1) / rows.size()};
   }
   chart.AddLine("cumulative share of the real rows", "#c4cad1", cumulative);
   return chart;

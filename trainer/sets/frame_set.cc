@@ -8,10 +8,10 @@ namespace rbserve {
 
 FrameRows::FrameRows(SetBuilder& builder, size_t number, const FrameFiles& files,
                      const Detections& found, uint64_t seed)
-    : builder_(builder), number_(number) {
-  SetGroup group{files.name(), MakeStarPattern(found.sources), files.field};
-  random_ = MakeRandom(seed, FrameFingerprint(group.pattern));
-  builder.NameGroup(number, std::move(group));
+    : builder_(builder),
+      number_(number),
+      random_(MakeRandom(seed, FrameFingerprint(MakeStarPattern(found.sources)))) {
+  builder.NameGroup(number, {files.name(), MakeStarPattern(found.sources), files.field});
 }
 
 void FrameRows::Add(SetRow row, float fwhm, absl::FunctionRef<Candidate()> cut) {

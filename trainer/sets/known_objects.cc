@@ -172,6 +172,7 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
     return absl::OkStatus();
   };
   std::vector<size_t> wanted;
+  wanted.reserve(objects.by_frame.size());
   for (const auto& [frame, unused] : objects.by_frame) wanted.push_back(frame);
   RB_ASSIGN_OR_RETURN(
       report.frames_left_out,

@@ -202,7 +202,9 @@ float PlainConvolution(const Image& image, const Image& kernel, int x, int y) {
 
 TEST(Convolve, AgreesWithThePlainSum) {
   const Image image = NoisySky(75, 40);
-  const auto kernel_at = [](Position at) { return NoisySky(7, 7, 0, at.x + 1000 * at.y); };
+  const auto kernel_at = [](Position at) {
+    return NoisySky(7, 7, 0.0, std::lround(at.x + 1000 * at.y));
+  };
   const Image fast = Convolve(image, 3, kernel_at);
   for (int y = 0; y < 40; ++y) {
     for (int x = 0; x < 75; ++x) {
