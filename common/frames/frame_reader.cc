@@ -1,6 +1,7 @@
 #include "common/frames/frame_reader.h"
 
 #include "common/base/status.h"
+#include "common/image/missing.h"
 
 namespace rbserve {
 
@@ -23,6 +24,7 @@ absl::StatusOr<DetectedFrame> ReadAndDetect(const FrameFiles& files, Plane role,
   const std::string& name =
       reference ? files.reference : (role == Plane::kScience ? files.science : files.difference);
   RB_ASSIGN_OR_RETURN(Frame frame, ReadFrame(name, role));
+  MarkFlatEdges(frame.image);
   if (const std::string& mask_name = reference ? files.reference_mask : files.mask;
       !mask_name.empty()) {
     RB_ASSIGN_OR_RETURN(const Image mask, About(name, ReadMask(mask_name)));

@@ -1,6 +1,7 @@
 #include "common/image/missing.h"
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 namespace rbserve {
@@ -83,6 +84,27 @@ void MarkMissing(Image& image) {
     if (std::isinf(pixel) || pixel == kHotpantsFill || pixel == kAtlasFill) pixel = kMissing;
   }
   MarkZeroStrips(image);
+}
+
+void MarkFlatEdges(Image& frame) {
+  std::map<float, int> counts;
+  for (int y = 0; y < frame.height(); ++y) {
+    const bool outer_row = y == 0 || y == frame.height() - 1;
+    for (int x = 0; x < frame.width(); x += outer_row ? 1 : std::max(frame.width() - 1, 1)) {
+      if (!std::isnan(frame(x, y))) ++counts[frame(x, y)];
+    }
+  }
+  const auto commonest = std::ranges::max_element(counts, {}, [](auto& one) { return one.second; });
+  if (commonest == counts.end() || commonest->second < 2 * kSureStrip) return;
+  const float fill = commonest->first;
+  // It is then the sky itself, in a frame that has no noise or has lost it to rounding.
+  if (std::ranges::count(frame.pixels(), fill) > 0.6 * frame.pixels().size()) return;
+  Image shifted = frame;
+  for (float& pixel : shifted.pixels()) pixel -= fill;
+  MarkZeroStrips(shifted);
+  for (size_t i = 0; i < frame.pixels().size(); ++i) {
+    if (std::isnan(shifted.pixels()[i])) frame.pixels()[i] = kMissing;
+  }
 }
 
 }  // namespace rbserve

@@ -11,4 +11,8 @@ inline constexpr float kAtlasFill = -31415;
 // -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);
 
+// The same for strips of any one value along a frame's edge, as from an aligner that fills with the
+// sky's level. Against those, every star would look new.
+void MarkFlatEdges(Image& frame);
+
 }  // namespace rbserve

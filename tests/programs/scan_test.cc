@@ -72,6 +72,16 @@ TEST_F(Scanning, NewSourcesMayOutshineASparseFieldAndSaturate) {
   for (size_t i = 9; i < 18; ++i) EXPECT_TRUE(At(rows, stars[i].position)) << i;
 }
 
+TEST_F(Scanning, StarsOverAReferencesFilledCornerAreNotNew) {
+  const size_t clean = Scan("--reference ref.fits").size();
+  Frame reference = Must(ReadFrame(Path("ref.fits"), Plane::kReference));
+  for (int y = 0; y < 200; ++y) std::fill_n(&reference.image(0, y), 200 - y, 400);
+  Must(WriteFrame(reference, Path("ref.fits"), true));
+  const std::vector<Row> rows = Scan("--reference ref.fits");
+  EXPECT_LE(rows.size(), clean + 1);
+  EXPECT_TRUE(At(rows, kNew));
+}
+
 TEST_F(Scanning, SubtractWritesTheDifferenceThatScanUses) {
   EXPECT_THAT(
       MustRun("rb-trainer subtract --science '<b>new.fits' --reference ref.fits --out d.fits"),

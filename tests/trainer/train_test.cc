@@ -40,6 +40,7 @@ TEST_F(Training, RecurringStarsDoNotFlatterTheFigures) {
   EXPECT_NEAR(manifest.test().auc(), 0.5, 0.1);
   EXPECT_EQ(manifest.test().real_rows(), 1200);
   EXPECT_EQ(manifest.split().train_rows(), 2400);
+  EXPECT_EQ(manifest.provenance().settings().at("flips"), "yes");
 }
 
 TEST_F(Training, RowsFromUnderTheMaskTrainButSetNoThreshold) {
@@ -55,6 +56,7 @@ TEST_F(Training, RowsFromUnderTheMaskTrainButSetNoThreshold) {
       TrainOn(index, [](size_t row) { return NoisySky(21, 21, 0, row); }, 5);
   EXPECT_EQ(manifest.split().train_rows(), 300);
   EXPECT_EQ(manifest.threshold().bogus_rows(), 100);
+  EXPECT_EQ(manifest.provenance().settings().at("flips"), "no") << "these rows have no position";
 }
 
 TEST_F(Training, ALargeSetsThresholdHoldsOnItsTestPart) {

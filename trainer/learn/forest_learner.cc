@@ -26,7 +26,10 @@ class ForestLearner : public Learner {
     const std::vector<SetRow>& rows = data.index().rows;
     BinnedRows blank{.features = static_cast<int>(input_.RowSize())};
     for (const SetRow& row : rows) blank.real.push_back(row.real);
-    copies_.assign(options_.flips && rows.size() <= kMostRowsToFlip ? kFlips : 1, blank);
+    // An imported stamp has no position, and its source may lie off centre in a way that matters.
+    const bool centred =
+        std::ranges::none_of(rows, [](auto& row) { return std::isnan(row.position.x); });
+    copies_.assign(options_.flips && centred && rows.size() <= kMostRowsToFlip ? kFlips : 1, blank);
     for (BinnedRows& copy : copies_) copy.bins.resize(blank.features * rows.size());
     usable_.resize(rows.size());
     constexpr size_t kChunk = 256;

@@ -53,5 +53,15 @@ TEST(Missing, ZerosThatAreDataStay) {
   EXPECT_EQ(CountMissing(hot_pixel), 0);
 }
 
+TEST(FlatEdges, AFillGoesButWholeCountsStay) {
+  Image frame = NoisySky(300, 300, 1000);
+  for (float& pixel : frame.pixels()) pixel = std::round(pixel / 5);
+  MarkFlatEdges(frame);
+  EXPECT_EQ(PresentPixels(frame).size(), 300 * 300);
+  for (int y = 0; y < 300; ++y) std::fill_n(&frame(0, y), 20, 200.5);
+  MarkFlatEdges(frame);
+  EXPECT_EQ(PresentPixels(frame).size(), 280 * 300);
+}
+
 }  // namespace
 }  // namespace rbserve
