@@ -23,12 +23,20 @@ absl::StatusOr<std::string> MakeTrainingRecord(const Dataset& data) {
 
 absl::StatusOr<size_t> CountRowsInRecord(const Dataset& data, std::string_view record) {
   const std::vector<uint64_t> known = FromBytes<uint64_t>(record);
+  const SetIndex& index = data.index();
+  std::vector<bool> frame_is_known(index.groups.size());
+  for (size_t i = 0; i < index.groups.size(); ++i) {
+    frame_is_known[i] =
+        std::ranges::binary_search(known, FrameFingerprint(index.groups[i].pattern));
+  }
   size_t count = 0;
   for (const size_t row : data.AllRows()) {
+    if (frame_is_known[index.rows[row].group]) {
+      ++count;
+      continue;
+    }
     RB_ASSIGN_OR_RETURN(const Candidate stamps, data.Read(row));
-    const StarPattern& pattern = data.index().groups[data.index().rows[row].group].pattern;
-    count += std::ranges::binary_search(known, StampFingerprint(stamps)) ||
-             std::ranges::binary_search(known, FrameFingerprint(pattern));
+    count += std::ranges::binary_search(known, StampFingerprint(stamps));
   }
   return count;
 }
