@@ -12,8 +12,9 @@ dependencies:
   - libabseil=20260107.1
   # Without the build pin the solver may bring Qt.
   - libopencv=4.13.0=headless*
-  # OpenCV links LAPACK. We never call it, and OpenBLAS would start a busy thread for each core.
-  - liblapack=*=*netlib
+  # Without the build pin the solver may bring gigabytes of CUDA.
+  - libtorch=2.10.0=cpu_mkl*
+  - libcurl=8
   - cfitsio=4.6.3
   - wcslib=8.2.2
   - libhwy=1.4.0

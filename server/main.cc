@@ -6,6 +6,7 @@
 #include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/cli/program.h"
+#include "common/model/device_option.h"
 #include "common/model/kinds.h"
 #include "common/wire/wire.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -23,6 +24,7 @@ struct Options {
   std::string listen = kDefaultAddress;
   bool plaintext = false;
   int threads = 0;
+  Device device = Device::kCpu;
 };
 
 absl::StatusOr<Outcome> Serve(const Options& options) {
@@ -31,14 +33,14 @@ absl::StatusOr<Outcome> Serve(const Options& options) {
     return Invalid(options.listen, " is beyond loopback, where anyone on the network could call ",
                    "the server and read its traffic; give --plaintext to accept that");
   }
-  RB_ASSIGN_OR_RETURN(const auto models, ModelTable::Open(options.registry, DecodeModel));
-
   // Blocked before any thread starts, so that only sigwait sees them.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
   sigaddset(&stop_signals, SIGINT);
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  RB_ASSIGN_OR_RETURN(const auto models,
+                      ModelTable::Open(options.registry, DecoderOn(options.device)));
 
   absl::InitializeLog();
   grpc::EnableDefaultHealthCheckService(true);
@@ -79,6 +81,7 @@ Action Define(CLI::App& app) {
       ->capture_default_str();
   app.add_flag("--plaintext", options->plaintext, "Allow listening beyond loopback, unencrypted");
   AddThreadsOption(app, options->threads);
+  AddDeviceOption(app, options->device);
   return [options] { return Serve(*options); };
 }
 

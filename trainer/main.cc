@@ -5,6 +5,7 @@ int main(int argc, char** argv) {
       "rb-trainer", "Builds training sets and real-bogus classifiers.",
       {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(),
        rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
-       rbserve::EvaluateCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
+       rbserve::EnsembleCommand(), rbserve::StudyCommand(), rbserve::EvaluateCommand(),
+       rbserve::LabelCommand(), rbserve::SimulateCommand()},
       argc, argv);
 }

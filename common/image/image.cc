@@ -59,6 +59,12 @@ std::vector<float> PresentPixels(const Image& image) {
   return present;
 }
 
+bool IsConstant(const Image& image) {
+  const std::vector<float>& pixels = image.pixels();
+  const auto first = std::ranges::find_if(pixels, [](float pixel) { return !std::isnan(pixel); });
+  return std::none_of(first, pixels.end(), [&](float p) { return p < *first || p > *first; });
+}
+
 double Sum(const Image& image) {
   return std::accumulate(image.pixels().begin(), image.pixels().end(), 0.0);
 }

@@ -64,6 +64,13 @@ class Image {
 // Such as "512×500".
 std::string SizeText(const Image& image);
 
+// Where a stamp's source lies, unless its position is given.
+inline Position Middle(const Image& stamp) {
+  const int x = stamp.width() / 2 + 1;
+  const int y = stamp.height() / 2 + 1;
+  return {1.0 * x, 1.0 * y};
+}
+
 // The square of odd side `size` around the pixel nearest `centre`. Pixels off `image` are missing.
 Image Crop(const Image& image, Position centre, int size);
 
@@ -79,6 +86,9 @@ Image Orient(const Image& square, int orientation);
 Image Negated(Image image);
 
 std::vector<float> PresentPixels(const Image& image);
+
+// Whether no two pixels differ, apart from the missing ones.
+bool IsConstant(const Image& image);
 
 double Sum(const Image& image);
 // Scaled to a sum of 1.

@@ -16,8 +16,7 @@ absl::StatusOr<Position> LocateSource(const Candidate& candidate, const Image& s
                      ", so it was probably cut off and its middle is not the source; give the "
                      "source's position");
     }
-    const int middle = stamp.width() / 2 + 1;
-    return Position{.x = 1.0 * middle, .y = 1.0 * middle};
+    return Middle(stamp);
   }
   const auto [x, y] = *candidate.position;
   // Written so that NaN fails.
@@ -35,9 +34,7 @@ absl::Status CheckScorable(const Image& crop, std::string_view name) {
     return Invalid("the ", name, " stamp",
                    blank ? " has only missing pixels" : "'s centre is a missing pixel");
   }
-  if (std::ranges::none_of(crop.pixels(), [&](float p) { return p < centre || p > centre; })) {
-    return Invalid("the ", name, " stamp is constant");
-  }
+  if (IsConstant(crop)) return Invalid("the ", name, " stamp is constant");
   return absl::OkStatus();
 }
 
@@ -55,8 +52,7 @@ bool RunsOffEdge(const Image& crop) {
 
 // Whether the central 3×3 pixels average more than 3 sigma below the sky.
 bool IsDeepDip(const Image& crop) {
-  const int middle = crop.width() / 2 + 1;
-  const std::vector<float> core = PresentPixels(Crop(crop, {1.0 * middle, 1.0 * middle}, 3));
+  const std::vector<float> core = PresentPixels(Crop(crop, Middle(crop), 3));
   double level = 0;
   for (const float pixel : core) level += double{pixel} / core.size();
   // Spares most stamps two medians.
@@ -90,6 +86,23 @@ void ScaleSignedLog(const Image& crop, int side, absl::Span<float> out) {
   }
 }
 
+void CopyMiddle(const Image& crop, int side, absl::Span<float> out) {
+  std::ranges::copy(Crop(crop, Middle(crop), side).pixels(), out.begin());
+}
+
+void ScaleAsinh(const Image& crop, int side, absl::Span<float> out) {
+  // Far past any real contrast, and its square still fits a float.
+  constexpr double kLargest = 1e9;
+  const auto [level, sigma] = SkyOf(crop);
+  CopyMiddle(crop, side, out);
+  for (float& pixel : out) {
+    const double excess = std::isnan(pixel) || sigma == 0 ? 0 : (pixel - level) / sigma;
+    const float size = std::min(std::abs(excess), kLargest);
+    // std::asinh takes three times as long.
+    pixel = std::copysign(std::log(size + std::sqrt(size * size + 1)), excess);
+  }
+}
+
 struct ScalingRule {
   std::string_view name;
   // Writes the middle `side` × `side` pixels.
@@ -97,9 +110,24 @@ struct ScalingRule {
 };
 
 // In the order of `Scaling`. Manifests store the names.
-constexpr std::array kScalings = {ScalingRule{"signed-log", ScaleSignedLog}};
+constexpr std::array kScalings = {ScalingRule{"signed-log", ScaleSignedLog},
+                                  ScalingRule{"asinh", ScaleAsinh},
+                                  ScalingRule{"none", CopyMiddle}};
 
 }  // namespace
+
+Sky SkyOf(const Image& stamp) {
+  const std::vector<float> present = PresentPixels(stamp);
+  if (present.empty()) return {};
+  Sky sky{.level = Median(present)};
+  sky.sigma = RobustSigma(present, sky.level);
+  if (sky.sigma > 0) return sky;
+  constexpr double kSigmaOverMeanDeviation = 1.2533;
+  for (const float pixel : present) {
+    sky.sigma += kSigmaOverMeanDeviation * std::abs(pixel - sky.level) / present.size();
+  }
+  return sky;
+}
 
 std::string_view ScalingName(Scaling scaling) { return kScalings[static_cast<int>(scaling)].name; }
 

@@ -15,7 +15,20 @@ enum class Scaling {
   // The quick-build paper's equation 1: sign(p - median) log10(1 + |p - median| / sigma), where
   // missing pixels are first set to the median and sigma is the standard deviation.
   kSignedLog,
+  // asinh((p - median) / sigma), with the sky's sigma from SkyOf. Missing pixels are 0.
+  kAsinh,
+  // The raw pixels, with NaN for missing, for a model that scales them itself.
+  kNone,
 };
+
+struct Sky {
+  double level = 0;
+  double sigma = 0;
+};
+
+// The median, and the sigma that the median absolute deviation gives or, where most pixels are
+// equal, the mean one. Sigma is 0 only for a constant stamp.
+Sky SkyOf(const Image& stamp);
 
 std::string_view ScalingName(Scaling scaling);
 absl::StatusOr<Scaling> ParseScaling(std::string_view name);
@@ -42,6 +55,7 @@ class Batch {
 
   size_t rows() const { return values_.size() / row_size_; }
   size_t row_size() const { return row_size_; }
+  const std::vector<float>& values() const { return values_; }
   absl::Span<const float> row(size_t i) const { return {&values_[i * row_size_], row_size_}; }
 
   // The span lasts until the next call.

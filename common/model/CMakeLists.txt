@@ -1,7 +1,9 @@
-add_library(rb_model score.cc)
+add_library(rb_model model.cc score.cc)
 target_link_libraries(rb_model PUBLIC rb_image)
 
+add_subdirectory(ensemble)
 add_subdirectory(forest)
+add_subdirectory(network)
 
-add_library(rb_model_kinds kinds.cc)
-target_link_libraries(rb_model_kinds PUBLIC rb_model PRIVATE rb_forest)
+add_library(rb_model_kinds device_option.cc kinds.cc)
+target_link_libraries(rb_model_kinds PUBLIC rb_model rb_cli PRIVATE rb_ensemble rb_forest rb_network)

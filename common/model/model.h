@@ -21,7 +21,12 @@ class Model {
   virtual const InputSpec& input() const = 0;
 
   // Writes one score in [0, 1] for each row of `batch`. A row's score does not depend on the rest.
+  // NaN is a row that it cannot score.
   virtual absl::Status Score(const Batch& batch, absl::Span<float> scores) const = 0;
+
+  // Also writes each score's standard deviation: by default, over the eight flips and turns.
+  virtual absl::Status ScoreWithSpread(const Batch& batch, absl::Span<float> scores,
+                                       absl::Span<float> spreads) const;
 };
 
 // A model as it is stored: each file's name and bytes.

@@ -16,7 +16,7 @@ inline constexpr size_t kScoringChunk = 512;
 
 struct Prediction {
   float score = 0;
-  std::optional<float> uncertainty;  // The standard deviation over the eight flips and turns.
+  std::optional<float> uncertainty;  // See Model::ScoreWithSpread.
   std::vector<std::string> flags;
 };
 

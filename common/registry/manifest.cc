@@ -34,10 +34,10 @@ absl::StatusOr<v1::Manifest> ReadManifest(const fs::path& version_folder) {
   return About(path.string(), Parse(json));
 }
 
-absl::StatusOr<std::string> ManifestToJson(const v1::Manifest& manifest) {
+absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message) {
   std::string json;
   RB_RETURN_IF_ERROR(
-      google::protobuf::json::MessageToJsonString(manifest, &json,
+      google::protobuf::json::MessageToJsonString(message, &json,
                                                   {.add_whitespace = true,
                                                    .always_print_fields_with_no_presence = true,
                                                    .preserve_proto_field_names = true}));

@@ -15,7 +15,7 @@ inline constexpr const char* kManifestFile = "manifest.json";
 // Refuses a newer format, and values that no trainer could have written.
 absl::StatusOr<v1::Manifest> ReadManifest(const std::filesystem::path& version_folder);
 
-absl::StatusOr<std::string> ManifestToJson(const v1::Manifest& manifest);
+absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message);
 
 v1::Manifest::Input InputToManifest(const InputSpec& spec);
 absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input);

@@ -27,7 +27,7 @@ absl::Status Complete(Draft& draft, const ModelDecoder& decode) {
   manifest.mutable_probes()->mutable_scores()->Assign(scores.begin(), scores.end());
   manifest.set_format_version(kManifestFormatVersion);
   for (const auto& [name, bytes] : draft.files) (*manifest.mutable_sha256())[name] = Sha256(bytes);
-  RB_ASSIGN_OR_RETURN(draft.files[kManifestFile], ManifestToJson(manifest));
+  RB_ASSIGN_OR_RETURN(draft.files[kManifestFile], ToJson(manifest));
   return absl::OkStatus();
 }
 

@@ -10,6 +10,8 @@ Command KnownObjectsCommand();
 Command ImportSetCommand();
 Command SubtractCommand();
 Command TrainCommand();
+Command EnsembleCommand();
+Command StudyCommand();
 Command EvaluateCommand();
 Command LabelCommand();
 Command SimulateCommand();

@@ -5,6 +5,7 @@
 #include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/frames/outputs.h"
+#include "common/model/device_option.h"
 #include "trainer/commands/commands.h"
 #include "trainer/report/report_page.h"
 #include "trainer/report/summary.h"
@@ -22,6 +23,7 @@ struct Options {
   std::string scores;
   bool overwrite = false;
   Bootstrap bootstrap;
+  Device device = Device::kCpu;
 };
 
 absl::StatusOr<Outcome> Run(Options options) {
@@ -29,9 +31,9 @@ absl::StatusOr<Outcome> Run(Options options) {
   RB_RETURN_IF_ERROR(
       PrepareOutputs({options.report, options.scores}, options.sets, options.overwrite));
   if (options.models.empty()) options.models = {""};
-  RB_ASSIGN_OR_RETURN(
-      const std::vector<Evaluation> evaluations,
-      Evaluate(data, options.registry, options.models, options.threshold, options.bootstrap));
+  RB_ASSIGN_OR_RETURN(const std::vector<Evaluation> evaluations,
+                      Evaluate(data, options.registry, options.models, options.threshold,
+                               options.bootstrap, options.device));
   if (!options.report.empty()) {
     RB_ASSIGN_OR_RETURN(const std::string page, ReportPage(data, evaluations));
     RB_RETURN_IF_ERROR(WriteFile(options.report, page, options.overwrite));
@@ -69,6 +71,7 @@ Action Define(CLI::App& app) {
       ->capture_default_str();
   AddSeedOption(app, options->bootstrap.seed);
   AddThreadsOption(app, options->bootstrap.threads);
+  AddDeviceOption(app, options->device);
   return [options] { return Run(*options); };
 }
 

@@ -25,6 +25,7 @@ class Dataset {
 
   RowList AllRows() const;
   absl::StatusOr<Candidate> Read(size_t row) const;
+  const SetReader* SetOf(size_t row) const { return sources_[row].first; }
 
  private:
   std::vector<std::unique_ptr<SetReader>> sets_;

@@ -19,8 +19,8 @@ constexpr int kFlips = 4;
 
 class ForestLearner : public Learner {
  public:
-  ForestLearner(const RecipeOptions& options, InputSpec input)
-      : options_(options), input_(std::move(input)) {}
+  ForestLearner(const SetIndex& set, RecipeOptions options, InputSpec input)
+      : set_(set), options_(std::move(options)), input_(std::move(input)) {}
 
   absl::Status Load(const Dataset& data) {
     const std::vector<SetRow>& rows = data.index().rows;
@@ -31,21 +31,9 @@ class ForestLearner : public Learner {
         std::ranges::none_of(rows, [](auto& row) { return std::isnan(row.position.x); });
     copies_.assign(options_.flips && centred && rows.size() <= kMostRowsToFlip ? kFlips : 1, blank);
     for (BinnedRows& copy : copies_) copy.bins.resize(blank.features * rows.size());
-    usable_.resize(rows.size());
-    constexpr size_t kChunk = 256;
-    Progress progress("reading stamps", rows.size());
-    RB_RETURN_IF_ERROR(
-        ParallelTry((rows.size() + kChunk - 1) / kChunk, options_.threads, [&](size_t chunk) {
-          const size_t end = std::min(rows.size(), (chunk + 1) * kChunk);
-          for (size_t row = chunk * kChunk; row < end; ++row) {
-            RB_RETURN_IF_ERROR(LoadRow(data, row));
-          }
-          progress.Advance(end - chunk * kChunk);
-          return absl::OkStatus();
-        }));
-    if (const size_t unusable = std::ranges::count(usable_, 0); unusable > 0) {
-      Say(absl::StrCat("not training on ", unusable, " stamps that are constant or lack a centre"));
-    }
+    RB_ASSIGN_OR_RETURN(usable_,
+                        ReadViews(data, input_, options_.threads,
+                                  [&](size_t row, const View& view) { LoadRow(row, view); }));
     return absl::OkStatus();
   }
 
@@ -60,18 +48,12 @@ class ForestLearner : public Learner {
             .tolerance = std::max(0.005F, std::min(1.5F / options_.trees, 0.1F))};
   }
 
-  absl::StatusOr<ModelFiles> Fit(const RowList& rows, Purpose purpose) const override {
-    RowList usable = rows;
-    std::erase_if(usable, [&](uint32_t row) { return usable_[row] == 0; });
-    const size_t real =
-        std::ranges::count_if(usable, [&](uint32_t r) { return copies_[0].real[r]; });
-    if (real == 0 || real == usable.size()) {
-      return Invalid("no usable ", real == 0 ? "real" : "bogus", " row is left to train on");
-    }
+  absl::StatusOr<ModelFiles> Fit(const FitRows& rows, Purpose purpose) override {
+    RB_ASSIGN_OR_RETURN(const RowList usable, UsableRows(set_, rows.training, usable_, "train"));
     const bool publish = purpose == Purpose::kPublish;
     Forest forest{.features = copies_[0].features};
     forest.trees.resize(publish ? options_.trees : std::min(options_.trees, kFoldTrees));
-    Progress progress("growing trees", publish ? forest.trees.size() : 0);
+    Progress progress("growing trees", forest.trees.size());
     ParallelFor(forest.trees.size(), options_.threads, [&](size_t i) {
       Random random = MakeRandom(options_.seed, i + 1);
       // Trees that grow at one time share a copy, which then stays in the cache.
@@ -83,22 +65,18 @@ class ForestLearner : public Learner {
   }
 
  private:
-  absl::Status LoadRow(const Dataset& data, size_t row) {
-    RB_ASSIGN_OR_RETURN(const Candidate candidate, data.Read(row));
-    const absl::StatusOr<View> view = CropToView(candidate, input_);
-    if (!view.ok()) return absl::OkStatus();
+  void LoadRow(size_t row, const View& view) {
     Batch batch(input_.RowSize());
     std::vector<uint8_t> bins(input_.RowSize());
     for (size_t copy = 0; copy < copies_.size(); ++copy) {
-      AppendInput({{Orient(view->planes[0], (row + copy) % copies_.size())}}, input_, batch);
+      AppendInput({{Orient(view.planes[0], (row + copy) % copies_.size())}}, input_, batch);
       BinFeatures(batch.row(copy), bins.data());
       for (size_t i = 0; i < bins.size(); ++i)
-        copies_[copy].bins[i * usable_.size() + row] = bins[i];
+        copies_[copy].bins[i * set_.rows.size() + row] = bins[i];
     }
-    usable_[row] = 1;
-    return absl::OkStatus();
   }
 
+  const SetIndex& set_;
   RecipeOptions options_;
   InputSpec input_;
   // Each has every row once, and between them they have it in every flip.
@@ -110,17 +88,10 @@ class ForestLearner : public Learner {
 
 absl::StatusOr<std::unique_ptr<Learner>> MakeForestLearner(const Dataset& data,
                                                            const RecipeOptions& options) {
-  if (std::ranges::count(data.index().planes, Plane::kDifference) == 0) {
-    return Invalid("the forest needs a difference plane, and the set has none");
-  }
-  const InputSpec input{.planes = {Plane::kDifference},
-                        .size = std::max(options.size, kPaperStampSize),
-                        .inner_size = options.size < kPaperStampSize ? options.size : 0};
-  if (data.index().size < input.size) {
-    return Invalid("the stamps are ", data.index().size, " pixels wide but the forest needs ",
-                   input.size);
-  }
-  auto learner = std::make_unique<ForestLearner>(options, input);
+  RB_ASSIGN_OR_RETURN(const InputSpec input,
+                      InputOfSize(data.index(), {Plane::kDifference},
+                                  options.size.value_or(kPaperStampSize), Scaling::kSignedLog));
+  auto learner = std::make_unique<ForestLearner>(data.index(), options, input);
   RB_RETURN_IF_ERROR(learner->Load(data));
   return learner;
 }

@@ -8,6 +8,11 @@
 
 namespace rbserve {
 
+struct FitRows {
+  RowList training;
+  RowList validation;  // Chooses the epoch and calibrates, in a recipe that does those.
+};
+
 // One recipe, ready to fit models to rows of one dataset.
 class Learner {
  public:
@@ -26,8 +31,21 @@ class Learner {
 
   virtual Description Describe() const = 0;
 
-  // The same rows and seed give the same files, on any number of threads.
-  virtual absl::StatusOr<ModelFiles> Fit(const RowList& rows, Purpose purpose) const = 0;
+  // On one kind of processor, the same rows and seed give the same files on any number of threads.
+  virtual absl::StatusOr<ModelFiles> Fit(const FitRows& rows, Purpose purpose) = 0;
 };
+
+// `size` pixels a side. Below the paper's size, the sky and the noise still come from that.
+absl::StatusOr<InputSpec> InputOfSize(const SetIndex& set, std::vector<Plane> planes, int size,
+                                      Scaling scaling);
+
+// Gives `take` each row that the server would score, from many threads. Returns which those are.
+absl::StatusOr<std::vector<uint8_t>> ReadViews(const Dataset& data, const InputSpec& input,
+                                               int threads,
+                                               absl::FunctionRef<void(size_t, View)> take);
+
+// Those of `rows` that are usable. Fails unless they hold both classes.
+absl::StatusOr<RowList> UsableRows(const SetIndex& set, RowList rows,
+                                   const std::vector<uint8_t>& usable, std::string_view purpose);
 
 }  // namespace rbserve

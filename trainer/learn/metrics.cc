@@ -49,4 +49,22 @@ size_t CountCalledReal(const std::vector<float>& scores, float threshold) {
   return std::ranges::count_if(scores, [&](float score) { return score >= threshold; });
 }
 
+void Reliability::Add(float score, double real, double bogus) {
+  const double clamped = std::clamp(score, 0.0F, 1.0F);
+  Bin& bin = bins_[std::min<size_t>(clamped * bins_.size(), bins_.size() - 1)];
+  bin.rows += real + bogus;
+  bin.real += real;
+  bin.score_sum += clamped * (real + bogus);
+}
+
+double Reliability::Error() const {
+  double gaps = 0;
+  double rows = 0;
+  for (const Bin& bin : bins_) {
+    gaps += std::abs(bin.score_sum - bin.real);
+    rows += bin.rows;
+  }
+  return gaps / rows;
+}
+
 }  // namespace rbserve

@@ -11,6 +11,8 @@ namespace rbserve {
 namespace {
 
 constexpr int kCrossValidationParts = 5;
+constexpr int kCostlyCrossedParts = 3;
+constexpr int kValidationParts = 8;
 constexpr int kMostParts = 250;
 constexpr size_t kFewestRows = 20;
 // A threshold rests on this many false positives, which fixes its rate to about a fifth.
@@ -102,13 +104,14 @@ Split PlanHoldOut(int most_groups, int most_regions, double cells) {
 }
 
 // Each round covers every group and every region once. Rounds stop when they have rows enough.
-Split PlanCrossValidation(bool by_group, bool by_region, double share_needed) {
-  constexpr int kParts = kCrossValidationParts;
-  Split split{.group_parts = by_group ? kParts : 0, .region_parts = by_region ? kParts : 0};
-  const int rounds = by_group && by_region ? std::ceil(std::min(share_needed, 1.0) * kParts) : 1;
+Split PlanCrossValidation(bool by_group, bool by_region, double share_needed, FitCost cost) {
+  const bool crossed = by_group && by_region;
+  const int parts = crossed && cost == FitCost::kHigh ? kCostlyCrossedParts : kCrossValidationParts;
+  Split split{.group_parts = by_group ? parts : 0, .region_parts = by_region ? parts : 0};
+  const int rounds = crossed ? std::ceil(std::min(share_needed, 1.0) * parts) : 1;
   for (int round = 0; round < rounds; ++round) {
-    for (int part = 0; part < kParts; ++part) {
-      split.folds.push_back({by_group ? part : 0, by_region ? (part + round) % kParts : 0});
+    for (int part = 0; part < parts; ++part) {
+      split.folds.push_back({by_group ? part : 0, by_region ? (part + round) % parts : 0});
     }
   }
   return split;
@@ -136,7 +139,7 @@ RowList Split::TrainingRows(const std::vector<Fold>& held_out) const {
   return rows;
 }
 
-absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed) {
+absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed, FitCost cost) {
   const std::vector<SetRow>& rows = index.rows;
   const size_t real = std::ranges::count(rows, true, &SetRow::real);
   const size_t bogus = rows.size() - real - std::ranges::count_if(rows, &SetRow::OnlyTrains);
@@ -175,7 +178,41 @@ absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed
                           }) &&
       hold_out.TrainingRows(hold_out.folds).size() >= kLeastTraining * rows.size();
   if (affordable) return hold_out;
-  return deal(PlanCrossValidation(by_group, by_region, 2 * needed / bogus));
+  return deal(PlanCrossValidation(by_group, by_region, 2 * needed / bogus, cost));
+}
+
+absl::StatusOr<RowList> SetAsideValidation(const SetIndex& index, const std::vector<int>& regions,
+                                           RowList& rows, uint64_t seed) {
+  absl::Status too_few =
+      Invalid("too few frames or regions of sky have both classes for a network to be ",
+              "validated; build the set from more frames, or use --recipe forest");
+  std::vector<SetRow> own;
+  std::vector<int> group_keys;
+  std::vector<int> region_keys;
+  for (const uint32_t row : rows) {
+    own.push_back(index.rows[row]);
+    group_keys.push_back(index.rows[row].group);
+    region_keys.push_back(regions[row]);
+  }
+  if (own.empty()) return too_few;
+  const Axis by_group(group_keys, own);
+  const Axis by_region(region_keys, own);
+  const bool enough_groups =
+      by_group.MostParts() >= std::min(kValidationParts, by_region.MostParts());
+  const Axis& axis = enough_groups ? by_group : by_region;
+  const int parts = std::min(kValidationParts, axis.MostParts());
+  if (parts < 2) return too_few;
+  Random random = MakeRandom(seed);
+  const std::vector<uint8_t> dealt = axis.Deal(parts, random);
+  for (int part = 0; part < parts; ++part) {
+    RowList aside;
+    RowList rest;
+    for (size_t i = 0; i < rows.size(); ++i) (dealt[i] == part ? aside : rest).push_back(rows[i]);
+    if (std::ranges::min(Count(index.rows, aside)) == 0) continue;
+    rows = std::move(rest);
+    return aside;
+  }
+  return too_few;
 }
 
 }  // namespace rbserve

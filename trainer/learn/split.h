@@ -33,7 +33,16 @@ struct Split {
   std::vector<uint8_t> region_part;
 };
 
+// Costly models are cross-validated in fewer parts where every group meets every region.
+enum class FitCost { kLow, kHigh };
+
 // Holds out as many rows as a threshold at `fpr` needs.
-absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed);
+absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed,
+                                FitCost cost = FitCost::kLow);
+
+// Takes about an eighth out of `rows`, with both classes, and returns it. That is whole groups or,
+// where there are too few, whole regions. `regions` is from FindSkyRegions.
+absl::StatusOr<RowList> SetAsideValidation(const SetIndex& index, const std::vector<int>& regions,
+                                           RowList& rows, uint64_t seed);
 
 }  // namespace rbserve

@@ -21,7 +21,14 @@ absl::StatusOr<std::string> MakeTrainingRecord(const Dataset& data) {
   return std::string(AsBytes(record));
 }
 
-absl::StatusOr<size_t> CountRowsInRecord(const Dataset& data, std::string_view record) {
+std::string MergeTrainingRecords(std::string_view first, std::string_view second) {
+  std::vector<uint64_t> merged;
+  std::ranges::set_union(FromBytes<uint64_t>(first), FromBytes<uint64_t>(second),
+                         std::back_inserter(merged));
+  return std::string(AsBytes(merged));
+}
+
+absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_view record) {
   const std::vector<uint64_t> known = FromBytes<uint64_t>(record);
   const SetIndex& index = data.index();
   std::vector<bool> frame_is_known(index.groups.size());
@@ -29,16 +36,18 @@ absl::StatusOr<size_t> CountRowsInRecord(const Dataset& data, std::string_view r
     frame_is_known[i] =
         std::ranges::binary_search(known, FrameFingerprint(index.groups[i].pattern));
   }
-  size_t count = 0;
+  std::vector<bool> seen(index.rows.size(), true);
   for (const size_t row : data.AllRows()) {
-    if (frame_is_known[index.rows[row].group]) {
-      ++count;
-      continue;
-    }
+    if (frame_is_known[index.rows[row].group]) continue;
     RB_ASSIGN_OR_RETURN(const Candidate stamps, data.Read(row));
-    count += std::ranges::binary_search(known, StampFingerprint(stamps));
+    seen[row] = std::ranges::binary_search(known, StampFingerprint(stamps));
   }
-  return count;
+  return seen;
+}
+
+bool NamesSet(const v1::Manifest& manifest, std::string_view checksum) {
+  return std::ranges::any_of(manifest.provenance().sets(),
+                             [&](const auto& set) { return set.sha256() == checksum; });
 }
 
 }  // namespace rbserve

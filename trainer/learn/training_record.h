@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "rbserve/v1/manifest.pb.h"
 #include "trainer/learn/dataset.h"
 
 namespace rbserve {
@@ -12,7 +13,12 @@ inline constexpr const char* kTrainingRecordFile = "trained_on.bin";
 
 absl::StatusOr<std::string> MakeTrainingRecord(const Dataset& data);
 
-// The rows whose frame or stamp is in `record`.
-absl::StatusOr<size_t> CountRowsInRecord(const Dataset& data, std::string_view record);
+std::string MergeTrainingRecords(std::string_view first, std::string_view second);
+
+// For each row, whether its frame or its stamp is in `record`.
+absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_view record);
+
+// Whether one of its training sets has this SHA-256.
+bool NamesSet(const v1::Manifest& manifest, std::string_view checksum);
 
 }  // namespace rbserve

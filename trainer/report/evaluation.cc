@@ -2,43 +2,21 @@
 
 #include <algorithm>
 
-#include "common/base/checksum.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/model/forest/forest_model.h"
-#include "common/model/kinds.h"
-#include "common/registry/index.h"
-#include "common/registry/version.h"
-#include "trainer/learn/training_record.h"
+#include "trainer/learn/stored_model.h"
 
 namespace rbserve {
 namespace {
 
-absl::Status CheckPlanes(const InputSpec& input, const SetIndex& index) {
-  for (const Plane plane : input.planes) {
-    if (std::ranges::count(index.planes, plane) > 0) continue;
-    return Invalid("it needs a ", PlaneName(plane), " plane, and the set has none");
-  }
-  return absl::OkStatus();
-}
-
-absl::Status FindOverlap(const Dataset& data, const v1::Manifest& manifest, const ModelFiles& files,
-                         Evaluation& evaluation) {
-  if (const auto record = files.find(kTrainingRecordFile); record != files.end()) {
-    RB_ASSIGN_OR_RETURN(evaluation.overlap, CountRowsInRecord(data, record->second));
-  } else {
-    for (const auto& set : data.sets()) {
-      RB_ASSIGN_OR_RETURN(const std::string checksum, Sha256OfFile(set->path()));
-      const auto same = [&](const auto& trained_on) { return trained_on.sha256() == checksum; };
-      if (std::ranges::any_of(manifest.provenance().sets(), same)) {
-        evaluation.overlap += set->index().rows.size();
-      }
-    }
-    if (evaluation.overlap == 0) {
-      evaluation.warnings.push_back(absl::StrCat(
-          evaluation.model, " was not trained on this file, but has no record of its frames, so ",
-          "some may be shared"));
-    }
+absl::Status FindOverlap(const Dataset& data, const StoredModel& stored, Evaluation& evaluation) {
+  RB_ASSIGN_OR_RETURN(const std::vector<bool> seen, stored.SeenRows(data));
+  evaluation.overlap = std::ranges::count(seen, true);
+  if (evaluation.overlap == 0 && !stored.HasTrainingRecord()) {
+    evaluation.warnings.push_back(absl::StrCat(
+        evaluation.model, " was not trained on this file, but has no record of its frames, so ",
+        "some may be shared"));
   }
   if (evaluation.overlap > 0) {
     evaluation.warnings.push_back(absl::StrCat(
@@ -49,20 +27,14 @@ absl::Status FindOverlap(const Dataset& data, const v1::Manifest& manifest, cons
 }
 
 absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registry,
-                                    const VersionId& id, int threads) {
-  ModelFiles files;
-  const auto keep_files = [&](std::string_view kind, const InputSpec& input,
-                              const ModelFiles& read) {
-    files = read;
-    return DecodeModel(kind, input, read);
-  };
-  RB_ASSIGN_OR_RETURN(const LoadedVersion loaded, LoadVersion(id.Folder(registry), keep_files));
+                                    const VersionId& id, int threads, Device device) {
+  RB_ASSIGN_OR_RETURN(const StoredModel loaded, StoredModel::Load(registry, id, device));
   Evaluation evaluation{id.Text(), loaded.manifest.threshold().value(), loaded.model->input()};
-  RB_RETURN_IF_ERROR(About(id.Text(), CheckPlanes(evaluation.input, data.index())));
+  RB_RETURN_IF_ERROR(loaded.CheckPlanes(data.index()));
   if (loaded.manifest.kind() == kForestKind) {
-    RB_ASSIGN_OR_RETURN(evaluation.forest, ForestInFiles(files));
+    RB_ASSIGN_OR_RETURN(evaluation.forest, ForestInFiles(loaded.files));
   }
-  RB_RETURN_IF_ERROR(FindOverlap(data, loaded.manifest, files, evaluation));
+  RB_RETURN_IF_ERROR(FindOverlap(data, loaded, evaluation));
   RB_ASSIGN_OR_RETURN(evaluation.scores, ScoreRows(*loaded.model, data, data.AllRows(), threads));
   if (const size_t unscored = std::ranges::count(evaluation.scores, kNoScore); unscored > 0) {
     evaluation.warnings.push_back(
@@ -82,7 +54,7 @@ absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registr
 absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::path& registry,
                                                  const std::vector<std::string>& models,
                                                  std::optional<float> threshold,
-                                                 const Bootstrap& bootstrap) {
+                                                 const Bootstrap& bootstrap, Device device) {
   const std::vector<SetRow>& rows = data.index().rows;
   const size_t real = std::ranges::count(rows, true, &SetRow::real);
   if (real == 0 || real == rows.size()) {
@@ -97,7 +69,8 @@ absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::
   }
   std::vector<Evaluation> evaluations;
   for (const VersionId& id : ids) {
-    RB_ASSIGN_OR_RETURN(Evaluation evaluation, ScoreSet(data, registry, id, bootstrap.threads));
+    RB_ASSIGN_OR_RETURN(Evaluation evaluation,
+                        ScoreSet(data, registry, id, bootstrap.threads, device));
     evaluation.threshold = threshold.value_or(evaluation.threshold);
     const Ranking ranking(rows, evaluation.scores);
     evaluation.roc = ranking.Curve();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/model/forest/forest.h"
+#include "common/model/network/device.h"
 #include "trainer/learn/dataset.h"
 #include "trainer/learn/score_rows.h"
 #include "trainer/report/figures.h"
@@ -35,6 +36,7 @@ absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data,
                                                  const std::filesystem::path& registry,
                                                  const std::vector<std::string>& models,
                                                  std::optional<float> threshold,
-                                                 const Bootstrap& bootstrap);
+                                                 const Bootstrap& bootstrap,
+                                                 Device device = Device::kCpu);
 
 }  // namespace rbserve

@@ -30,6 +30,10 @@ double FalsePositivesAtOnePercent(const Roc& roc, const RocPoint& /*called*/) {
   return std::ranges::find_if(roc, enough)->bogus / roc.back().bogus;
 }
 
+double CalibrationError(const Roc& roc, const RocPoint& /*called*/) {
+  return ReliabilityOf(roc).Error();
+}
+
 // One class's rows that got its verdict, all that got it, and all that it has.
 struct Verdicts {
   Verdicts(const Roc& roc, const RocPoint& called, bool real) {
@@ -72,6 +76,7 @@ constexpr std::array kMetrics = {
            MissedAtOnePercent},
     Metric{"false_positives_at_1_percent_missed", "false positives at 1% missed", true,
            FalsePositivesAtOnePercent},
+    Metric{"calibration_error", "calibration error", false, CalibrationError},
     Metric{"accuracy", "accuracy", true, Accuracy},
     Metric{"real_precision", "real: precision", true, Precision<true>},
     Metric{"real_recall", "real: recall", true, Recall<true>},
@@ -117,6 +122,15 @@ RocPoint PointAtThreshold(const Roc& roc, float threshold) {
 RocPoint PointAtFpr(const Roc& roc, double fpr) {
   return *--std::ranges::partition_point(
       roc, [&](const RocPoint& point) { return point.bogus / roc.back().bogus <= fpr; });
+}
+
+Reliability ReliabilityOf(const Roc& roc) {
+  Reliability reliability;
+  for (size_t i = 1; i < roc.size(); ++i) {
+    reliability.Add(roc[i].threshold, roc[i].real - roc[i - 1].real,
+                    roc[i].bogus - roc[i - 1].bogus);
+  }
+  return reliability;
 }
 
 absl::Span<const Metric> Metrics() { return kMetrics; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "trainer/learn/metrics.h"
 #include "trainer/sets/set_index.h"
 
 namespace rbserve {
@@ -42,6 +43,8 @@ class Ranking {
 RocPoint PointAtThreshold(const Roc& roc, float threshold);
 // The lowest threshold that passes at most `fpr` of the bogus rows.
 RocPoint PointAtFpr(const Roc& roc, double fpr);
+
+Reliability ReliabilityOf(const Roc& roc);
 
 struct Metric {
   std::string_view key;

@@ -74,6 +74,23 @@ std::optional<Chart> BrightnessChart(const SetIndex& index,
   return chart;
 }
 
+Chart ReliabilityChart(const std::vector<Evaluation>& evaluations) {
+  constexpr int kFewestRows = 5;
+  Chart chart({"mean score", 0, 1}, {"share that is real", 0, 1});
+  chart.AddLine("a score that is a probability", "#c4cad1", {{0, 0}, {1, 1}});
+  for (size_t i = 0; i < evaluations.size(); ++i) {
+    const Reliability reliability = ReliabilityOf(evaluations[i].roc);
+    std::vector<Position> points;
+    for (const Reliability::Bin& bin : reliability.bins()) {
+      if (bin.rows < kFewestRows) continue;
+      points.push_back({bin.score_sum / bin.rows, bin.real / bin.rows});
+      chart.AddDot(ModelColour(i), points.back());
+    }
+    chart.AddLine(evaluations[i].model, ModelColour(i), points);
+  }
+  return chart;
+}
+
 Chart ScoreHistogram(const SetIndex& index, const Evaluation& evaluation) {
   constexpr int kBins = 25;
   std::array<std::array<double, kBins>, 2> counts{};

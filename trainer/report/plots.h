@@ -16,6 +16,9 @@ Chart RocChart(const std::vector<Evaluation>& evaluations);
 std::optional<Chart> BrightnessChart(const SetIndex& index,
                                      const std::vector<Evaluation>& evaluations);
 
+// The share of rows that are real, against their score.
+Chart ReliabilityChart(const std::vector<Evaluation>& evaluations);
+
 Chart ScoreHistogram(const SetIndex& index, const Evaluation& evaluation);
 
 }  // namespace rbserve

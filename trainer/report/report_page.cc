@@ -119,7 +119,8 @@ absl::StatusOr<std::string> ReportPage(const Dataset& data,
   Json page = {{"title", "Evaluation on " + absl::StrJoin(data.sets(), ", ", file_name)},
                {"description", DescribeSet(index)},
                {"table", FiguresTable(evaluations)},
-               {"roc", RocChart(evaluations).data()}};
+               {"roc", RocChart(evaluations).data()},
+               {"reliability", ReliabilityChart(evaluations).data()}};
   if (const auto chart = BrightnessChart(index, evaluations)) page["brightness"] = chart->data();
   for (const char* list : {"warnings", "overlaps", "importances"}) page[list] = Json::array();
   for (size_t i = 0; i < evaluations.size(); ++i) {

@@ -25,8 +25,7 @@ uint64_t FrameFingerprint(const StarPattern& pattern) {
 
 uint64_t StampFingerprint(const Candidate& stamps) {
   const Image& stamp = stamps[stamps.planes().back()];
-  const int middle = stamp.width() / 2 + 1;
-  std::vector<float> core = PresentPixels(Crop(stamp, {1.0 * middle, 1.0 * middle}, 15));
+  std::vector<float> core = PresentPixels(Crop(stamp, Middle(stamp), 15));
   std::ranges::sort(core);
   return Digest(core);
 }

@@ -1,0 +1,79 @@
+#include "common/model/network/network_model.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "common/base/status.h"
+#include "common/model/network/network.h"
+#include "common/model/network/safetensors.h"
+
+namespace rbserve {
+namespace {
+
+constexpr const char* kNetworkFile = "network.safetensors";
+
+class NetworkModel : public Model {
+ public:
+  NetworkModel(InputSpec input, Graph graph, const Weights& weights, Device device)
+      : input_(std::move(input)), network_(std::move(graph), weights, device) {}
+
+  const InputSpec& input() const override { return input_; }
+
+  absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
+    try {
+      std::ranges::transform(network_.LogOdds(batch.values()), scores.begin(), Probability);
+      return absl::OkStatus();
+    } catch (const std::exception& error) {
+      const std::string_view message = error.what();  // A stack trace follows its first line.
+      return absl::InternalError(message.substr(0, message.find('\n')));
+    }
+  }
+
+ private:
+  InputSpec input_;
+  Network network_;
+};
+
+}  // namespace
+
+absl::StatusOr<Graph> GraphFor(const Architecture& architecture, const InputSpec& input) {
+  const auto& [name, picture_side] = architecture;
+  if (picture_side < 0 || picture_side > kMaxPictureSide) {
+    return Invalid("the input size is ", picture_side, ", and the limit is ", kMaxPictureSide);
+  }
+  const Shape stamp{static_cast<int>(input.planes.size()), input.RowSide(), input.RowSide()};
+  std::optional<Graph> graph = BuildGraph(architecture, stamp);
+  if (!graph) return Invalid("this release knows no network \"", name, "\"");
+  if (graph->Fits()) return *std::move(graph);
+  for (int side = picture_side + 1; picture_side > 0 && side <= kMaxPictureSide; ++side) {
+    if (BuildGraph({name, side}, stamp)->Fits()) {
+      return Invalid(name, " needs an input size of at least ", side, ", not ", picture_side);
+    }
+  }
+  return Invalid(stamp.width, " pixels a side are too few for ", name);
+}
+
+ModelFiles EncodeNetworkModel(const Architecture& architecture, Weights weights) {
+  return {{kNetworkFile,
+           EncodeSafetensors({std::move(weights),
+                              {{"architecture", architecture.name},
+                               {"input_size", absl::StrCat(architecture.picture_side)}}})}};
+}
+
+absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input,
+                                                          const ModelFiles& files, Device device) {
+  const auto file = files.find(kNetworkFile);
+  if (file == files.end()) return Invalid("there is no ", kNetworkFile);
+  RB_ASSIGN_OR_RETURN(Safetensors stored, About(kNetworkFile, DecodeSafetensors(file->second)));
+  Architecture architecture{stored.metadata["architecture"]};
+  if (!absl::SimpleAtoi(stored.metadata["input_size"], &architecture.picture_side)) {
+    return Invalid(kNetworkFile, ": it gives no input size");
+  }
+  RB_ASSIGN_OR_RETURN(Graph graph, GraphFor(architecture, input));
+  if (const std::string mismatch = DescribeMismatch(graph, stored.weights); !mismatch.empty()) {
+    return Invalid(kNetworkFile, ": ", mismatch);
+  }
+  return std::make_unique<NetworkModel>(input, std::move(graph), stored.weights, device);
+}
+
+}  // namespace rbserve

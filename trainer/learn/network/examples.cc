@@ -1,0 +1,82 @@
+#include "trainer/learn/network/examples.h"
+
+#include <algorithm>
+
+#include "common/base/status.h"
+#include "trainer/learn/learner.h"
+#include "trainer/learn/network/standard_augmentation.h"
+
+namespace rbserve {
+
+absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& options, int threads) {
+  const std::vector<SetRow>& rows = data.index().rows;
+  const std::vector<Plane>& planes = options.input.planes;
+  Examples examples;
+  examples.options_ = options;
+  examples.samples_.resize(rows.size());
+  const auto keep = [&](size_t row, View view) {
+    Sample& sample = examples.samples_[row];
+    sample.real = rows[row].real;
+    for (size_t i = 0; i < planes.size(); ++i) {
+      const auto [level, sigma] = SkyOf(view.planes[i]);
+      for (float& pixel : view.planes[i].pixels()) {
+        pixel = std::clamp((pixel - level) / sigma, -1e9, 1e9);
+      }
+      sample[planes[i]] = std::move(view.planes[i]);
+    }
+  };
+  RB_ASSIGN_OR_RETURN(examples.usable_, ReadViews(data, options.input, threads, keep));
+  // Whoever labelled imported stamps may have had other views on a fading star.
+  const auto imported = [](const SetRow& row) { return std::isnan(row.position.x); };
+  examples.fading_ = planes.size() == kAllPlanes.size() && std::ranges::none_of(rows, imported);
+  return examples;
+}
+
+std::vector<Example> Examples::Epoch(const RowList& rows, int round) const {
+  const Augmentation augmentation = options_.augmentation;
+  const bool standard = augmentation == Augmentation::kStandard;
+  const bool paired = !standard && augmentation != Augmentation::kNone;
+  const bool flip = augmentation == Augmentation::kHflip || augmentation == Augmentation::kVflip;
+  Random random = MakeRandom(options_.seed, round);
+  std::array<RowList, 2> classes;
+  for (const uint32_t row : rows) classes[samples_[row].real].push_back(row);
+  const size_t most = std::max(classes[0].size(), classes[1].size());
+
+  std::vector<Example> examples;
+  for (RowList& own : classes) {
+    std::ranges::shuffle(own, random);
+    for (size_t i = 0; i < (options_.oversample ? most : own.size()); ++i) {
+      const uint32_t row = own[i % own.size()];
+      const uint32_t draw = flip ? 1 : 1 + i / own.size() + (uint32_t{1} << 20) * round;
+      if (!standard) examples.push_back({row});
+      if (paired) examples.push_back({row, draw});
+      if (standard) examples.push_back({row, draw, rows[Pick(random, rows.size())]});
+    }
+  }
+  return examples;
+}
+
+LabelledRows Examples::Make(absl::Span<const Example> examples) const {
+  Batch batch(options_.input.RowSize());
+  LabelledRows made;
+  for (const auto [row, draw, other] : examples) {
+    Sample sample = samples_[row];
+    if (draw > 0) {
+      // MakeRandom would take a tenth of the training time.
+      Random random((options_.seed * 0x9e37'79b9'7f4a'7c15) ^ (uint64_t{row} << 32 | draw));
+      if (options_.augmentation == Augmentation::kStandard) {
+        AugmentAsStandard(sample, samples_[other], fading_, random);
+      } else {
+        Perturb(options_.augmentation, absl::MakeSpan(sample.planes), random);
+      }
+    }
+    View view;
+    for (const Plane plane : options_.input.planes) view.planes.push_back(std::move(sample[plane]));
+    AppendInput(view, options_.input, batch);
+    made.labels.push_back(sample.real);
+  }
+  made.inputs = batch.values();
+  return made;
+}
+
+}  // namespace rbserve

@@ -1,0 +1,51 @@
+// What a network trains on: a set's rows, augmented and oversampled.
+#pragma once
+
+#include <compare>
+#include <vector>
+
+#include "common/image/input.h"
+#include "trainer/learn/augmentation.h"
+#include "trainer/learn/dataset.h"
+#include "trainer/learn/network/descent.h"
+#include "trainer/learn/network/sample.h"
+
+namespace rbserve {
+
+struct Example {
+  auto operator<=>(const Example&) const = default;
+
+  uint32_t row = 0;
+  uint32_t draw = 0;   // 0 is the stamp as it is. Each other number is one augmentation of it.
+  uint32_t other = 0;  // The training row that the standard augmentation borrows from.
+};
+
+// Keeps the stamps in memory. Safe to call from many threads.
+class Examples {
+ public:
+  struct Options {
+    InputSpec input;
+    Augmentation augmentation = Augmentation::kNone;
+    bool oversample = true;
+    uint64_t seed = 1;
+  };
+
+  static absl::StatusOr<Examples> Load(const Dataset& data, const Options& options, int threads);
+
+  const std::vector<uint8_t>& usable() const { return usable_; }
+
+  // Made from `rows` alone. The rare class is repeated until it matches the other, and both have
+  // the same share augmented, or augmentation would give the label away. A `round` repeats.
+  std::vector<Example> Epoch(const RowList& rows, int round) const;
+
+  // Scaled by the code that serves.
+  LabelledRows Make(absl::Span<const Example> examples) const;
+
+ private:
+  Options options_;
+  std::vector<Sample> samples_;
+  std::vector<uint8_t> usable_;
+  bool fading_ = false;
+};
+
+}  // namespace rbserve

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <array>
+
+#include "common/image/candidate.h"
+
+namespace rbserve {
+
+// A training stamp. Each plane is centred, with its sky at 0 and its noise at 1.
+struct Sample {
+  Image& operator[](Plane plane) { return planes[static_cast<int>(plane)]; }
+  const Image& operator[](Plane plane) const { return planes[static_cast<int>(plane)]; }
+
+  std::array<Image, kAllPlanes.size()> planes;  // Empty where the model takes none.
+  bool real = false;
+};
+
+}  // namespace rbserve

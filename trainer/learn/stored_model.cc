@@ -1,0 +1,45 @@
+#include "trainer/learn/stored_model.h"
+
+#include <algorithm>
+
+#include "common/base/checksum.h"
+#include "common/base/status.h"
+#include "common/model/kinds.h"
+#include "trainer/learn/training_record.h"
+
+namespace rbserve {
+
+absl::StatusOr<StoredModel> StoredModel::Load(const std::filesystem::path& registry,
+                                              const VersionId& id, Device device) {
+  ModelFiles files;
+  const auto keep_files = [&](std::string_view kind, const InputSpec& input,
+                              const ModelFiles& read) {
+    files = read;
+    return DecoderOn(device)(kind, input, read);
+  };
+  RB_ASSIGN_OR_RETURN(LoadedVersion loaded, LoadVersion(id.Folder(registry), keep_files));
+  return StoredModel{std::move(loaded), id, std::move(files)};
+}
+
+absl::Status StoredModel::CheckPlanes(const SetIndex& set) const {
+  for (const Plane plane : model->input().planes) {
+    if (std::ranges::count(set.planes, plane) > 0) continue;
+    return Invalid(id.Text(), ": it needs a ", PlaneName(plane), " plane, and the set has none");
+  }
+  return absl::OkStatus();
+}
+
+bool StoredModel::HasTrainingRecord() const { return files.contains(kTrainingRecordFile); }
+
+absl::StatusOr<std::vector<bool>> StoredModel::SeenRows(const Dataset& data) const {
+  if (HasTrainingRecord()) return RowsInRecord(data, files.at(kTrainingRecordFile));
+  std::vector<bool> seen(data.index().rows.size());
+  for (const auto& set : data.sets()) {
+    RB_ASSIGN_OR_RETURN(const std::string checksum, Sha256OfFile(set->path()));
+    if (!NamesSet(manifest, checksum)) continue;
+    for (const uint32_t row : data.AllRows()) seen[row] = seen[row] || data.SetOf(row) == set.get();
+  }
+  return seen;
+}
+
+}  // namespace rbserve
