@@ -52,6 +52,7 @@ add_subdirectory(trainer)
 add_subdirectory(client)
 add_custom_target(programs DEPENDS rb-server rb-trainer rb-client)
 add_subdirectory(tools/bench)
+add_subdirectory(tools/device_check)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,5 +1,8 @@
 #include "client/scorer.h"
 
+#include <algorithm>
+#include <chrono>
+
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/wire/wire.h"
@@ -11,6 +14,11 @@ constexpr size_t kBatchRows = 4096;
 constexpr size_t kBatchBytes = 16 << 20;
 
 }  // namespace
+
+size_t NextBatchRows(size_t rows, double seconds, double timeout) {
+  // A fifth leaves room for a server that gets busier.
+  return std::clamp<double>(rows * timeout / 5 / seconds, 1, kBatchRows);
+}
 
 absl::StatusOr<Scorer> Scorer::Connect(const ClientOptions& options) {
   Connection connection(options.server, options.timeout);
@@ -33,7 +41,8 @@ Scorer::Scorer(Connection connection, const ClientOptions& options, v1::ModelInf
     : connection_(std::move(connection)),
       model_(std::move(model)),
       planes_(std::move(planes)),
-      threshold_(options.threshold.value_or(model_.threshold())) {
+      threshold_(options.threshold.value_or(model_.threshold())),
+      timeout_(options.timeout) {
   request_.set_model(absl::StrCat(model_.name(), "@", model_.version()));
   request_.set_with_uncertainty(options.with_uncertainty);
 }
@@ -48,14 +57,17 @@ void Scorer::Add(std::string id, const absl::StatusOr<Candidate>& candidate) {
   } else {
     result.set_error(candidate.status().message());
   }
-  if (waiting_.size() >= kBatchRows || request_bytes_ >= kBatchBytes) Flush();
+  if (waiting_.size() >= batch_rows_ || request_bytes_ >= kBatchBytes) Flush();
 }
 
 void Scorer::Flush() {
   v1::ScoreBatchResponse response;
   // Once the server has failed, the other rows get its error without another wait.
   if (request_.candidates_size() > 0 && server_failure_.ok()) {
+    const auto start = std::chrono::steady_clock::now();
     absl::StatusOr<v1::ScoreBatchResponse> answer = connection_.ScoreBatch(request_);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    batch_rows_ = NextBatchRows(request_.candidates_size(), took.count(), timeout_);
     if (answer.ok() && answer->results_size() != request_.candidates_size()) {
       answer = absl::InternalError("the server did not answer for every candidate");
     }

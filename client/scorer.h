@@ -21,6 +21,10 @@ struct ClientOptions {
   bool with_uncertainty = false;
 };
 
+// How many rows to send, after `rows` took `seconds`. One model is 10,000 times slower than
+// another.
+size_t NextBatchRows(size_t rows, double seconds, double timeout);
+
 // Sends candidates in batches that keep within the server's limits and little memory. One version
 // scores them all, even if a label moves meanwhile.
 class Scorer {
@@ -64,8 +68,10 @@ class Scorer {
   v1::ModelInfo model_;
   std::vector<Plane> planes_;
   float threshold_;
+  double timeout_;
   Sink sink_;
 
+  size_t batch_rows_ = 4;
   v1::ScoreBatchRequest request_;
   size_t request_bytes_ = 0;
   std::vector<v1::Result> waiting_;  // Those with no error yet are in `request_`.

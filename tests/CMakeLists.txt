@@ -2,8 +2,10 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(rb_test_support support/files.cc support/programs.cc support/sky.cc
-                            support/star_field.cc)
-target_link_libraries(rb_test_support PUBLIC rb_simulate rb_sky GTest::gmock_main GTest::gmock)
+                            support/stamp_sets.cc support/star_field.cc)
+target_link_libraries(rb_test_support 
+  PUBLIC rb_simulate rb_sky rb_sets GTest::gmock_main GTest::gmock
+  PRIVATE rb_network)
 target_compile_definitions(rb_test_support
   PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
@@ -33,9 +35,14 @@ rb_test(trainer_test
           trainer/split_test.cc trainer/stored_formats_test.cc trainer/train_test.cc
   LIBRARIES rb_report rb_manifest_proto)
 
+rb_test(network_test
+  SOURCES common/model/backbones_test.cc common/model/network_test.cc trainer/augmentation_test.cc
+          trainer/descent_test.cc trainer/network_training_test.cc trainer/voting_test.cc
+  LIBRARIES rb_vote nlohmann_json::nlohmann_json)
+
 rb_test(programs_test
   SOURCES client/table_test.cc server/service_test.cc programs/client_test.cc
-          programs/command_line_test.cc programs/evaluate_test.cc
+          programs/command_line_test.cc programs/evaluate_test.cc programs/networks_test.cc
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
-add_dependencies(programs_test programs)
+add_dependencies(programs_test programs rb-device-check)

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "client/scorer.h"
 #include "common/cli/console.h"
 #include "common/formats/csv.h"
 #include "tests/support/status.h"
@@ -39,6 +40,12 @@ TEST(Table, PrintsCsvAndJsonLines) {
 
 TEST(Console, ControlCharactersStayText) {
   EXPECT_EQ(Printable("été\n\x1b[2J"), "été\\x0a\\x1b[2J");
+}
+
+TEST(Batches, ShrinkToFitTheTimeoutOfASlowModel) {
+  EXPECT_EQ(NextBatchRows(4, 2, 60), 24);
+  EXPECT_EQ(NextBatchRows(4, 59, 60), 1);
+  EXPECT_EQ(NextBatchRows(4, 0.001, 60), 4096);
 }
 
 }  // namespace

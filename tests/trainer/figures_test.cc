@@ -28,16 +28,17 @@ TEST(Figures, EqualScikitLearnsOnScoresFullOfTies) {
     const bool real = i * 7 % 10 < 3;
     scored.Add(real, i, (i * 37 % 11 + i * i % 7 + real * (3 + i % 13)) / 32.0F);
   }
-  // From scikit-learn 1.9.1, with a threshold that many scores equal.
+  // From scikit-learn 1.9.1, with a threshold that many scores equal. It has no calibration
+  // error, so the fourth is from plain Python.
   const std::vector<double> expected = {
-      0.921695238095, 0.403333333333, 0.735714285714, 0.864,          0.766233766234,
+      0.921695238095, 0.403333333333, 0.735714285714, 0.1608125,      0.864,         0.766233766234,
       0.786666666667, 0.776315789474, 0.907514450867, 0.897142857143, 0.902298850575};
   const std::vector<Figure> figures = scored.Figures(0.375);
   ASSERT_EQ(figures.size(), expected.size());
   for (size_t i = 0; i < figures.size(); ++i) {
     EXPECT_NEAR(figures[i].value, expected[i], 1e-11) << Metrics()[i].name;
   }
-  EXPECT_EQ(scored.Figures(1)[4].value, 0) << "the precision of a verdict never given";
+  EXPECT_EQ(scored.Figures(1)[5].value, 0) << "the precision of a verdict never given";
 }
 
 TEST(Figures, WeightsAgreeWithRepeatedRows) {
@@ -70,12 +71,12 @@ TEST(Figures, IntervalsWidenWhereRowsErrTogether) {
     together.Add(real, i / 100, real == right);
   }
   // 1.96 binomial errors each way, of 2,000 trials and of 20.
-  const Figure narrow = alone.Figures(0.5, {})[3];
-  const Figure wide = together.Figures(0.5, {})[3];
+  const Figure narrow = alone.Figures(0.5, {})[4];
+  const Figure wide = together.Figures(0.5, {})[4];
   EXPECT_EQ(narrow.value, 0.8);
   EXPECT_NEAR(narrow.high - narrow.low, 0.035, 0.004);
   EXPECT_NEAR(wide.high - wide.low, 0.35, 0.06);
-  EXPECT_EQ(alone.Figures(0.5, {.threads = 3})[3].low, narrow.low);
+  EXPECT_EQ(alone.Figures(0.5, {.threads = 3})[4].low, narrow.low);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ absl::Status CheckOptionsApply(const CLI::App& app, const RecipeOptions& setting
 
 absl::StatusOr<Outcome> Run(const CLI::App& app, const Options& options) {
   RB_RETURN_IF_ERROR(CheckOptionsApply(app, options.train.settings));
+  RB_RETURN_IF_ERROR(CheckModelName(options.destination.name));
   RB_ASSIGN_OR_RETURN(const Dataset data, Dataset::Open(options.sets));
   RB_RETURN_IF_ERROR(options.destination.Prepare());
   RB_ASSIGN_OR_RETURN(Draft draft, Train(data, options.train));

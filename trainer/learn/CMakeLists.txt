@@ -1,5 +1,4 @@
-add_library(rb_descent network/descent.cc)
-target_link_libraries(rb_descent PUBLIC rb_torch PRIVATE libtorch)
+include(network/descent.cmake)
 
 add_library(rb_learn
   augmentation.cc dataset.cc draft.cc forest_learner.cc grow_tree.cc held_out.cc learner.cc

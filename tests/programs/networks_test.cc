@@ -1,0 +1,230 @@
+// Networks, ensembles and studies, through the real programs.
+
+#include <nlohmann/json.hpp>
+
+#include "common/model/network/device.h"
+#include "common/registry/manifest.h"
+#include "common/wire/wire.h"
+#include "grpcpp/grpcpp.h"
+#include "rbserve/v1/scorer.grpc.pb.h"
+#include "tests/support/programs.h"
+#include "tests/support/stamp_sets.h"
+#include "trainer/sets/set_reader.h"
+
+namespace rbserve {
+namespace {
+
+class Networks : public ProgramTest {
+ protected:
+  void SetUp() override { WriteStampSet(Path("set.fits")); }
+
+  static std::string Trainer(const std::string& arguments, const std::string& name) {
+    return "rb-trainer " + arguments + " --registry registry --name " + name + "\n";
+  }
+  std::string Refusal(const std::string& command) const {
+    const Ran ran = Run(command);
+    EXPECT_EQ(ran.status, 2) << command;
+    EXPECT_FALSE(fs::exists(Path("registry/bad"))) << command;
+    return ran.err;
+  }
+  v1::Manifest ManifestOf(const std::string& name) const {
+    return Must(ReadManifest(Path("registry/" + name + "/1")));
+  }
+  void TrainForestAndAnn() const {
+    MustRun(Trainer("train set.fits --recipe forest --trees 30", "forest") +
+            Trainer("train set.fits --recipe ann --epochs 4", "ann"));
+  }
+};
+
+TEST_F(Networks, TheServerGivesTheTrainersScoresForEveryKindAloneOrInAnyBatch) {
+  WriteBackboneWeights(Path("w.safetensors"), "mobilenet");
+  TrainForestAndAnn();
+  MustRun(Trainer("train set.fits --epochs 4", "cnn") +
+          Trainer("train set.fits --recipe mobilenet --mode fine-tune --input-size 32 --epochs 1 "
+                  "--weights w.safetensors",
+                  "mobile") +
+          Trainer("ensemble forest ann cnn mobile --weights 1 2 3 4", "all") +
+          "rb-trainer evaluate set.fits --registry registry --model forest ann cnn mobile all "
+          "--scores scores.csv\n"
+          "rm -r registry/forest w.safetensors");
+  const std::vector<Row> expected = ParseCsv(Must(ReadFile(Path("scores.csv"))));
+  const auto score = [&](int row, const std::string& name) {
+    return std::stod(expected[row].at(name + "@1"));
+  };
+  EXPECT_NEAR(score(0, "all"),
+              0.1 * score(0, "forest") + 0.2 * score(0, "ann") + 0.3 * score(0, "cnn") +
+                  0.4 * score(0, "mobile"),
+              1e-5);
+  StartServer();
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  const auto stub = v1::Scorer::NewStub(
+      grpc::CreateCustomChannel(address(), grpc::InsecureChannelCredentials(), arguments));
+  const auto set = Must(SetReader::Open(Path("set.fits")));
+  for (const std::string model : {"ann", "cnn", "mobile", "all"}) {
+    for (int first = 0; const int size : {1, 1, 2, 7, 65, 200}) {
+      v1::ScoreBatchRequest request;
+      request.set_model(model);
+      request.set_with_uncertainty(size == 7);
+      for (int i = 0; i < size; ++i) {
+        *request.add_candidates() = CandidateToWire(Must(set->Read(first + i)), kAllPlanes);
+      }
+      grpc::ClientContext context;
+      v1::ScoreBatchResponse response;
+      ASSERT_TRUE(stub->ScoreBatch(&context, request, &response).ok());
+      ASSERT_EQ(response.results_size(), size);
+      for (const v1::Result& result : response.results()) {
+        ASSERT_NEAR(result.prediction().score(), score(first++, model), 1e-5) << model;
+        EXPECT_EQ(result.prediction().uncertainty() > 0, size == 7);
+      }
+    }
+  }
+}
+
+TEST_F(Networks, ASeedGivesTheSameModelOnAnyNumberOfThreads) {
+  const Ran ran = Run(Trainer("train set.fits --epochs 2 --threads 1", "one") +
+                      Trainer("train set.fits --epochs 2 --threads 3", "three"));
+  EXPECT_THAT(ran.err, AllOf(HasSubstr("cnn epoch 2 of 2: loss"), HasSubstr("fold 5 of 5")));
+  for (const char* file : {"network.safetensors", "held_out.bin"}) {
+    EXPECT_EQ(ManifestOf("one").sha256().at(file), ManifestOf("three").sha256().at(file));
+  }
+}
+
+TEST_F(Networks, NothingIsPublishedFromADivergedLossOrWithoutTrueWeights) {
+  for (const char* recipe : {"cnn", "ann"}) {
+    EXPECT_THAT(Refusal(Trainer(
+                    absl::StrCat("train set.fits --learning-rate 1e30 --recipe ", recipe), "bad")),
+                HasSubstr("the loss is not finite"));
+  }
+  WriteStampSet(Path("real.fits"), {.groups = 50, .rows_in_group = 1});
+  EXPECT_THAT(Refusal(Trainer("train real.fits", "bad")), HasSubstr("50 real and 0 bogus"));
+  WriteBackboneWeights(Path("w.safetensors"), "mobilenet");
+  const std::string resnet = "train set.fits --recipe resnet50";
+  EXPECT_THAT(Refusal(Trainer(resnet + " --weights w.safetensors", "bad")),
+              HasSubstr("w.safetensors: these are not timm's weights for this backbone"));
+  EXPECT_THAT(Refusal(Trainer(resnet + " --weights set.fits", "bad")), HasSubstr("not a safet"));
+  EXPECT_THAT(Refusal(Trainer("train set.fits --weights w.safetensors", "bad")),
+              HasSubstr("--weights is for the backbones"));
+}
+
+TEST_F(Networks, WeightsComeFromTheHubOnceAndThenFromTheCache) {
+  const std::string train =
+      "export XDG_CACHE_HOME=$PWD/cache HF_ENDPOINT=file://$PWD/hub\n"
+      "rb-trainer train set.fits --recipe mobilenet --input-size 32 --epochs 1 --registry "
+      "registry ";
+  EXPECT_THAT(Refusal(train + "--name bad"),
+              AllOf(HasSubstr("cannot download timm/mobilenetv1"), HasSubstr("--weights")));
+  const std::string folder = Path("hub/timm/mobilenetv1_100.ra4_e3600_r224_in1k/resolve/main");
+  Must(MakeFolders(folder));
+  WriteBackboneWeights(folder + "/model.safetensors", "mobilenet");
+  EXPECT_THAT(Run(train + "--name first").err, HasSubstr("downloading timm/mobilenetv1"));
+  MustRun("truncate -s 100000 cache/rbserve/timm/*");
+  EXPECT_THAT(Run(train + "--name mended").err, AllOf(HasSubstr("cut off"), HasSubstr("download")));
+  MustRun("rm -r hub\n" + train + "--name second");
+  EXPECT_EQ(ManifestOf("first").sha256().at("network.safetensors"),
+            ManifestOf("second").sha256().at("network.safetensors"));
+}
+
+TEST_F(Networks, CudaWithoutAGpuIsRefusedWithTheCause) {
+  const std::string hidden = "CUDA_VISIBLE_DEVICES= ";
+  for (const std::string& command : {Trainer("train set.fits --device cuda", "bad"),
+                                     std::string("rb-server --registry . --device cuda")}) {
+    EXPECT_THAT(Refusal(hidden + command), AllOf(HasSubstr("--device cuda"), HasSubstr("GPU")));
+  }
+}
+
+TEST_F(Networks, EveryArchitectureTrainsAndScoresOnTheBestDevice) {
+  const std::string out = MustRun(WhyUnavailable(Device::kCuda).empty() ? "rb-device-check cuda"
+                                                                        : "rb-device-check cpu");
+  EXPECT_EQ(std::ranges::count(out, '\n'), 11) << out;
+}
+
+// On its own training rows a forest is perfect, and would take the whole vote.
+TEST_F(Networks, AnEnsembleIsFittedAndMeasuredOnlyOnScoresThatWereHeldOut) {
+  TrainForestAndAnn();
+  MustRun(Trainer("ensemble forest ann --weights 5 0", "alone") +
+          Trainer("ensemble forest ann --weights 5 0 --validation set.fits", "again") +
+          Trainer("ensemble forest ann --fit set.fits", "fitted"));
+  const v1::Manifest forest = ManifestOf("forest");
+  ASSERT_LT(forest.test().auc(), 0.999);
+  for (const char* name : {"alone", "again"}) {
+    EXPECT_EQ(ManifestOf(name).test().auc(), forest.test().auc());
+    EXPECT_EQ(ManifestOf(name).test().f1(), forest.test().f1());
+    EXPECT_EQ(ManifestOf(name).threshold().value(), forest.threshold().value());
+  }
+  EXPECT_LT(ManifestOf("fitted").test().auc(), 0.9999);
+  EXPECT_GT(ManifestOf("fitted").test().auc(), forest.test().auc() - 0.01);
+  const auto figures = nlohmann::json::parse(
+      MustRun("rb-trainer evaluate set.fits --registry registry --model fitted --format json"));
+  EXPECT_EQ(figures["rows_overlapping_training"], 400);
+}
+
+TEST_F(Networks, MembersFromDifferentSetsVoteAndAreMeasuredOnRowsThatAreNewToThem) {
+  WriteStampSet(Path("other.fits"), {.planes = {Plane::kDifference}, .seed = 2});
+  TrainForestAndAnn();
+  MustRun(Trainer("train other.fits --recipe forest --trees 30", "other"));
+  EXPECT_THAT(Run(Trainer("ensemble ann other", "soft")).err, HasSubstr("--validation SET"));
+  EXPECT_FALSE(ManifestOf("soft").has_test());
+  EXPECT_NEAR(ManifestOf("soft").threshold().value(),
+              (ManifestOf("ann").threshold().value() + ManifestOf("other").threshold().value()) / 2,
+              1e-6);
+  MustRun(Trainer("ensemble ann other --fit set.fits", "fitted"));
+  EXPECT_EQ(ManifestOf("fitted").test().real_rows(), 100);
+
+  // That one kept no scores of its own, so every row of its set counts as trained on.
+  EXPECT_THAT(Refusal(Trainer("ensemble soft forest --fit set.fits", "bad")),
+              HasSubstr("rows that a member trained on do not count"));
+  for (const auto& [arguments, cause] :
+       std::map<std::string, std::string>{{"ann", "at least two"},
+                                          {"ann ann@1", "named twice"},
+                                          {"ann absent", "there is no model"},
+                                          {"ann other --weights 1", "2 models but 1 weights"},
+                                          {"ann other --weights 0 0", "every weight is 0"},
+                                          {"ann other --weights 1 nan", "not a number"},
+                                          {"ann other --weights 1 1 --fit set.fits", "excludes"}}) {
+    EXPECT_THAT(Refusal(Trainer("ensemble " + arguments, "bad")), HasSubstr(cause));
+  }
+}
+
+size_t FitsEnded(const std::string& log) {
+  size_t count = 0;
+  for (size_t at = 0; (at = log.find("ann: kept epoch", at)) != std::string::npos; ++at) ++count;
+  return count;
+}
+
+TEST_F(Networks, AKilledStudyTrainsNothingTwiceAndEndsWithTheSameTable) {
+  const std::string study =
+      "exec rb-trainer study set.fits --recipe ann --batch-size 32,64 --epochs 3 --beside forest "
+      "--trees 10 --name paper --registry ";
+  const Ran whole = Run(study + "whole");
+  ASSERT_EQ(whole.status, 0) << whole.err;
+  EXPECT_EQ(FitsEnded(whole.err), 10 * 5 + 5);
+  EXPECT_THAT(whole.out, AllOf(HasSubstr("ann, batch 32, rotation"), HasSubstr("\nforest"),
+                               HasSubstr("soft vote"), HasSubstr("weighted vote")));
+
+  Process(Path(""), study + "registry").AwaitLine("training ann, batch 32, hflip: fold 3");
+  const size_t forests = 5;
+  const size_t kept =
+      std::stoi(MustRun("find registry/.study-paper -name 'scores-*' | wc -l")) - forests;
+  ASSERT_GE(kept, 17);
+  ASSERT_FALSE(fs::exists(Path("registry/paper-weighted")));
+  const Ran resumed = Run(study + "registry --threads 1");
+  EXPECT_EQ(FitsEnded(resumed.err), 55 - kept);
+  EXPECT_EQ(resumed.out, whole.out);
+
+  const Ran again = Run(study + "registry --format csv");
+  EXPECT_THAT(again.err, AllOf(Not(HasSubstr("training ")), HasSubstr("published already")));
+  EXPECT_FALSE(fs::exists(Path("registry/paper-soft/2")));
+  const std::vector<Row> rows = ParseCsv(again.out);
+  ASSERT_EQ(rows.size(), 13 * 5);
+  EXPECT_NEAR(std::stod(rows[55].at("auc")), ManifestOf("paper-soft").test().auc(), 1e-5);
+  EXPECT_LT(std::stod(rows[56].at("auc")), std::stod(rows[55].at("auc"))) << "noise must hurt";
+  StartServer();
+  EXPECT_THAT(Client("models").out, AllOf(HasSubstr("paper-soft"), HasSubstr("paper-weighted")));
+
+  EXPECT_EQ(FitsEnded(Run(study + "registry --seed 2 --augmentation none").err), 2 * 5 + 1);
+  EXPECT_TRUE(fs::exists(Path("registry/paper-soft/2")));
+}
+
+}  // namespace
+}  // namespace rbserve
