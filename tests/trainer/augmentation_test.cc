@@ -40,7 +40,7 @@ TEST(Augmentation, ThePapersChangeEveryPlaneAlike) {
   EXPECT_GT(places.size(), 12);
 }
 
-Sample RealStar() {
+TrainingStamp RealStar() {
   Image star(29, 29);
   AddSource(star, {15, 15}, 400, {});
   return {{star, Image(29, 29), star}, true};
@@ -49,19 +49,19 @@ Sample RealStar() {
 TEST(SyntheticFeatures, KeepTheDifferenceEqualToScienceLessReference) {
   Random random = MakeRandom(1);
   for (int i = 0; i < 40; ++i) {
-    Sample sample = RealStar();
-    if (i % 4 == 0) Misregister(sample, random);
-    if (i % 4 == 1) Trail(sample, random);
-    if (i % 4 == 2) Rescale(sample, random);
-    if (i % 4 == 3) AddGalaxy(sample, random);
-    EXPECT_EQ(sample.real, i % 4 >= 2);
-    EXPECT_NE(sample.planes[0].pixels(), sample.planes[1].pixels());
-    EXPECT_FALSE(sample.planes[0].pixels() == RealStar().planes[0].pixels() &&
-                 Sum(sample.planes[1]) == 0);
-    AddNeighbour(sample, RealStar(), random);
-    for (size_t at = 0; at < sample.planes[0].pixels().size(); ++at) {
-      ASSERT_NEAR(sample.planes[0].pixels()[at] - sample.planes[1].pixels()[at],
-                  sample.planes[2].pixels()[at], 1e-3);
+    TrainingStamp stamp = RealStar();
+    if (i % 4 == 0) Misregister(stamp, random);
+    if (i % 4 == 1) Trail(stamp, random);
+    if (i % 4 == 2) Rescale(stamp, random);
+    if (i % 4 == 3) AddGalaxy(stamp, random);
+    EXPECT_EQ(stamp.real, i % 4 >= 2);
+    EXPECT_NE(stamp.planes[0].pixels(), stamp.planes[1].pixels());
+    EXPECT_FALSE(stamp.planes[0].pixels() == RealStar().planes[0].pixels() &&
+                 Sum(stamp.planes[1]) == 0);
+    AddNeighbour(stamp, RealStar(), random);
+    for (size_t at = 0; at < stamp.planes[0].pixels().size(); ++at) {
+      ASSERT_NEAR(stamp.planes[0].pixels()[at] - stamp.planes[1].pixels()[at],
+                  stamp.planes[2].pixels()[at], 1e-3);
     }
   }
 }
@@ -71,12 +71,12 @@ TEST(StandardAugmentation, CutsEdgesAndFadesSourcesButKeepsTheCentre) {
   int cut = 0;
   int faded = 0;
   for (int i = 0; i < 600; ++i) {
-    Sample sample = RealStar();
-    AugmentAsStandard(sample, RealStar(), /*fading=*/i % 2 == 0, random);
-    for (const Image& plane : sample.planes) ASSERT_FALSE(std::isnan(plane(14, 14)));
-    cut += PresentPixels(sample[Plane::kDifference]).size() < 700;
-    const bool fainter = sample[Plane::kScience](14, 14) < sample[Plane::kReference](14, 14) - 8;
-    if (sample.real && fainter) {
+    TrainingStamp stamp = RealStar();
+    Augment({.fading = i % 2 == 0}, stamp, RealStar(), random);
+    for (const Image& plane : stamp.planes) ASSERT_FALSE(std::isnan(plane(14, 14)));
+    cut += PresentPixels(stamp[Plane::kDifference]).size() < 700;
+    const bool fainter = stamp[Plane::kScience](14, 14) < stamp[Plane::kReference](14, 14) - 8;
+    if (stamp.real && fainter) {
       EXPECT_EQ(i % 2, 0);
       ++faded;
     }

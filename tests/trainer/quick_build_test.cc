@@ -83,7 +83,11 @@ TEST_F(QuickBuilding, ASeedRepeatsItsResultOnAnyThreads) {
   EXPECT_TRUE(Build() == first);
   const Dataset data = Must(Dataset::Open({options.set.out}));
   const auto train = [&](uint64_t seed, int threads) {
-    return Must(Train(data, {.settings = {.trees = 8, .seed = seed, .threads = threads}})).files;
+    return Must(Train(data, {.settings = {.recipe = "forest",
+                                          .trees = 8,
+                                          .seed = seed,
+                                          .threads = threads}}))
+        .files;
   };
   EXPECT_TRUE(train(1, 1) == train(1, 4));
   EXPECT_FALSE(train(1, 1) == train(2, 1));

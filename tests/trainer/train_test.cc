@@ -18,7 +18,8 @@ class Training : public FileTest {
     }
     Must(writer->Commit());
     const Dataset data = Must(Dataset::Open({Path("set.fits")}));
-    return Must(Train(data, {.settings = {.trees = trees, .threads = 2}})).manifest;
+    return Must(Train(data, {.settings = {.recipe = "forest", .trees = trees, .threads = 2}}))
+        .manifest;
   }
 };
 

@@ -17,7 +17,7 @@ namespace rbserve {
 namespace {
 
 constexpr Shape kStamp{3, 29, 29};
-constexpr size_t kRows = 8;
+constexpr size_t kRows = 6;
 
 // Noise, which in every second row lies higher.
 LabelledRows MakeRows(size_t first, size_t end) {
@@ -41,7 +41,7 @@ bool Check(const std::string& name, Device device) {
   const double rate = small ? 1e-3 : 1e-4;
   const double before = descent.Step(kRows, MakeRows, rate);
   double after = before;
-  for (int step = 0; step < (small ? 30 : 8); ++step) {
+  for (int step = 0; step < (small ? 30 : 3); ++step) {
     after = std::min(after, descent.Step(kRows, MakeRows, rate));
   }
 

@@ -1,5 +1,6 @@
 #include "common/model/network/network.h"
 
+#include "absl/strings/str_cat.h"
 #include "common/base/bytes.h"
 #include "common/model/ensemble/ensemble_model.h"
 #include "common/model/kinds.h"

@@ -4,31 +4,34 @@
 
 #include "common/base/status.h"
 #include "trainer/learn/learner.h"
-#include "trainer/learn/network/standard_augmentation.h"
 
 namespace rbserve {
+
+double Scarcity(const SetIndex& set) { return std::clamp(2500.0 / set.rows.size(), 0.3, 1.0); }
 
 absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& options, int threads) {
   const std::vector<SetRow>& rows = data.index().rows;
   const std::vector<Plane>& planes = options.input.planes;
   Examples examples;
   examples.options_ = options;
-  examples.samples_.resize(rows.size());
+  examples.stamps_.resize(rows.size());
   const auto keep = [&](size_t row, View view) {
-    Sample& sample = examples.samples_[row];
-    sample.real = rows[row].real;
+    TrainingStamp& stamp = examples.stamps_[row];
+    stamp.real = rows[row].real;
     for (size_t i = 0; i < planes.size(); ++i) {
       const auto [level, sigma] = SkyOf(view.planes[i]);
       for (float& pixel : view.planes[i].pixels()) {
         pixel = std::clamp((pixel - level) / sigma, -1e9, 1e9);
       }
-      sample[planes[i]] = std::move(view.planes[i]);
+      stamp[planes[i]] = std::move(view.planes[i]);
     }
   };
   RB_ASSIGN_OR_RETURN(examples.usable_, ReadViews(data, options.input, threads, keep));
   // Whoever labelled imported stamps may have had other views on a fading star.
   const auto imported = [](const SetRow& row) { return std::isnan(row.position.x); };
-  examples.fading_ = planes.size() == kAllPlanes.size() && std::ranges::none_of(rows, imported);
+  examples.standard_.fading =
+      planes.size() == kAllPlanes.size() && std::ranges::none_of(rows, imported);
+  examples.standard_.spoiled *= Scarcity(data.index());
   return examples;
 }
 
@@ -39,7 +42,7 @@ std::vector<Example> Examples::Epoch(const RowList& rows, int round) const {
   const bool flip = augmentation == Augmentation::kHflip || augmentation == Augmentation::kVflip;
   Random random = MakeRandom(options_.seed, round);
   std::array<RowList, 2> classes;
-  for (const uint32_t row : rows) classes[samples_[row].real].push_back(row);
+  for (const uint32_t row : rows) classes[stamps_[row].real].push_back(row);
   const size_t most = std::max(classes[0].size(), classes[1].size());
 
   std::vector<Example> examples;
@@ -60,20 +63,20 @@ LabelledRows Examples::Make(absl::Span<const Example> examples) const {
   Batch batch(options_.input.RowSize());
   LabelledRows made;
   for (const auto [row, draw, other] : examples) {
-    Sample sample = samples_[row];
+    TrainingStamp stamp = stamps_[row];
     if (draw > 0) {
       // MakeRandom would take a tenth of the training time.
       Random random((options_.seed * 0x9e37'79b9'7f4a'7c15) ^ (uint64_t{row} << 32 | draw));
       if (options_.augmentation == Augmentation::kStandard) {
-        AugmentAsStandard(sample, samples_[other], fading_, random);
+        Augment(standard_, stamp, stamps_[other], random);
       } else {
-        Perturb(options_.augmentation, absl::MakeSpan(sample.planes), random);
+        Perturb(options_.augmentation, absl::MakeSpan(stamp.planes), random);
       }
     }
     View view;
-    for (const Plane plane : options_.input.planes) view.planes.push_back(std::move(sample[plane]));
+    for (const Plane plane : options_.input.planes) view.planes.push_back(std::move(stamp[plane]));
     AppendInput(view, options_.input, batch);
-    made.labels.push_back(sample.real);
+    made.labels.push_back(stamp.real);
   }
   made.inputs = batch.values();
   return made;

@@ -8,7 +8,7 @@
 #include "trainer/learn/augmentation.h"
 #include "trainer/learn/dataset.h"
 #include "trainer/learn/network/descent.h"
-#include "trainer/learn/network/sample.h"
+#include "trainer/learn/network/standard_augmentation.h"
 
 namespace rbserve {
 
@@ -19,6 +19,9 @@ struct Example {
   uint32_t draw = 0;   // 0 is the stamp as it is. Each other number is one augmentation of it.
   uint32_t other = 0;  // The training row that the standard augmentation borrows from.
 };
+
+// From 1 for a small set, which needs more help against overfitting, to 0.3 for a large one.
+double Scarcity(const SetIndex& set);
 
 // Keeps the stamps in memory. Safe to call from many threads.
 class Examples {
@@ -43,9 +46,9 @@ class Examples {
 
  private:
   Options options_;
-  std::vector<Sample> samples_;
+  std::vector<TrainingStamp> stamps_;
   std::vector<uint8_t> usable_;
-  bool fading_ = false;
+  StandardAugmentation standard_;
 };
 
 }  // namespace rbserve

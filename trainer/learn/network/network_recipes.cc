@@ -59,13 +59,14 @@ int CnnEpochs(const SetIndex& set) {
 absl::StatusOr<std::unique_ptr<Learner>> MakeCnnLearner(const Dataset& data,
                                                         const RecipeOptions& options) {
   RB_ASSIGN_OR_RETURN(InputSpec input, AllPlanes(data.index(), options));
-  NetworkRecipe recipe = StartRecipe(
-      options, std::move(input), Augmentation::kStandard,
-      {.name = "cnn",
-       .descent = {.weight_decay = 0.1, .label_smoothing = 0.06, .update_statistics = true},
-       .learning_rate = 6e-3,
-       .one_cycle = true,
-       .epochs = CnnEpochs(data.index())});
+  NetworkRecipe recipe = StartRecipe(options, std::move(input), Augmentation::kStandard,
+                                     {.name = "cnn",
+                                      .descent = {.weight_decay = 0.1,
+                                                  .label_smoothing = 0.06 * Scarcity(data.index()),
+                                                  .update_statistics = true},
+                                      .learning_rate = 6e-3,
+                                      .one_cycle = true,
+                                      .epochs = CnnEpochs(data.index())});
   return MakeNetworkLearner(data, std::move(recipe), options.threads);
 }
 

@@ -29,8 +29,8 @@ Image Core(const Image& plane) {
 }
 
 // The source's own light, with little of the noise.
-Image SourceOf(const Sample& sample) {
-  Image above = sample[Plane::kDifference];
+Image SourceOf(const TrainingStamp& stamp) {
+  Image above = stamp[Plane::kDifference];
   for (float& pixel : above.pixels()) pixel = std::max(pixel - 1, 0.0F);
   return Core(above);
 }
@@ -51,28 +51,28 @@ void Paste(const Image& light, float factor, double distance, double angle, Imag
   }
 }
 
-void Brighten(Sample& sample, const Image& light, float factor) {
-  Paste(light, factor, 0, 0, sample[Plane::kScience]);
-  Paste(light, factor, 0, 0, sample[Plane::kDifference]);
+void Brighten(TrainingStamp& stamp, const Image& light, float factor) {
+  Paste(light, factor, 0, 0, stamp[Plane::kScience]);
+  Paste(light, factor, 0, 0, stamp[Plane::kDifference]);
 }
 
 }  // namespace
 
-void Misregister(Sample& sample, Random& random) {
-  const Image source = SourceOf(sample);
+void Misregister(TrainingStamp& stamp, Random& random) {
+  const Image source = SourceOf(stamp);
   if (Peak(source) < kFaintestPeak) return;
   const double distance = Uniform(random, 2, 12);
   const double angle = Angle(random);
   const float factor = Uniform(random, 0.8, 1.4);
-  Paste(source, factor, distance, angle, sample[Plane::kReference]);
-  Paste(source, -factor, distance, angle, sample[Plane::kDifference]);
-  sample.real = false;
+  Paste(source, factor, distance, angle, stamp[Plane::kReference]);
+  Paste(source, -factor, distance, angle, stamp[Plane::kDifference]);
+  stamp.real = false;
 }
 
-void Trail(Sample& sample, Random& random) {
-  const Image source = SourceOf(sample);
+void Trail(TrainingStamp& stamp, Random& random) {
+  const Image source = SourceOf(stamp);
   if (Peak(source) < kFaintestPeak) return;
-  const int side = sample[Plane::kDifference].width();
+  const int side = stamp[Plane::kDifference].width();
   Image trail(side, side);
   const double angle = Angle(random);
   const int first = Uniform(random, -20, -8);
@@ -85,22 +85,22 @@ void Trail(Sample& sample, Random& random) {
     // Some of the source stays, or its place would be a hole with no noise.
     trail.pixels()[i] = std::max(factor * trail.pixels()[i] - old, -0.7F * old);
   }
-  Brighten(sample, trail, 1);
-  sample.real = false;
+  Brighten(stamp, trail, 1);
+  stamp.real = false;
 }
 
-void Rescale(Sample& sample, Random& random) {
-  Brighten(sample, SourceOf(sample), LogUniform(random, 0.45, 2) - 1);
+void Rescale(TrainingStamp& stamp, Random& random) {
+  Brighten(stamp, SourceOf(stamp), LogUniform(random, 0.45, 2) - 1);
 }
 
-void AddNeighbour(Sample& sample, const Sample& other, Random& random) {
+void AddNeighbour(TrainingStamp& stamp, const TrainingStamp& other, Random& random) {
   const double distance = Uniform(random, 9, 16);
   const double angle = Angle(random);
-  for (const Plane plane : kAllPlanes) Paste(Core(other[plane]), 1, distance, angle, sample[plane]);
+  for (const Plane plane : kAllPlanes) Paste(Core(other[plane]), 1, distance, angle, stamp[plane]);
 }
 
-void AddGalaxy(Sample& sample, Random& random) {
-  const int side = std::max(sample[Plane::kScience].width(), sample[Plane::kReference].width());
+void AddGalaxy(TrainingStamp& stamp, Random& random) {
+  const int side = std::max(stamp[Plane::kScience].width(), stamp[Plane::kReference].width());
   const double radius = LogUniform(random, 2, 15);
   const Position centre{(side - 1) / 2.0 + Normal(random, 0.7 * radius),
                         (side - 1) / 2.0 + Normal(random, 0.7 * radius)};
@@ -118,8 +118,8 @@ void AddGalaxy(Sample& sample, Random& random) {
     }
   }
   const float peak = LogUniform(random, 3, 40);
-  Paste(disc, peak, 0, 0, sample[Plane::kScience]);
-  Paste(disc, peak, 0, 0, sample[Plane::kReference]);
+  Paste(disc, peak, 0, 0, stamp[Plane::kScience]);
+  Paste(disc, peak, 0, 0, stamp[Plane::kReference]);
 }
 
 }  // namespace rbserve

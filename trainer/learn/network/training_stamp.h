@@ -6,8 +6,8 @@
 
 namespace rbserve {
 
-// A training stamp. Each plane is centred, with its sky at 0 and its noise at 1.
-struct Sample {
+// Each plane is centred, with its sky at 0 and its noise at 1.
+struct TrainingStamp {
   Image& operator[](Plane plane) { return planes[static_cast<int>(plane)]; }
   const Image& operator[](Plane plane) const { return planes[static_cast<int>(plane)]; }
 
