@@ -14,7 +14,7 @@ dependencies:
   - libopencv=4.13.0=headless*
   # Without the build pin the solver may bring gigabytes of CUDA.
   - libtorch=2.10.0=cpu_mkl*
-  - libcurl=8
+  - libcurl=8.23.0
   - cfitsio=4.6.3
   - wcslib=8.2.2
   - libhwy=1.4.0

@@ -71,6 +71,11 @@ void FrameScanner::Score(const FrameFiles& files, const SubtractedFrame& frame,
 
 absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
                                                 const SubtractedFrame& frame) {
+  if (frame.reference.empty() && std::ranges::count(scorer_.planes(), Plane::kReference) > 0) {
+    return Invalid(files.science, ": ", scorer_.model(),
+                   " looks at the reference too; give --reference, or use a model of the "
+                   "difference alone, such as one from --recipe forest");
+  }
   std::vector<Source> sources = frame.difference.found.sources;
   const size_t first_dip = sources.size();
   if (settings_.negative) {

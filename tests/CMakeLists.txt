@@ -45,4 +45,4 @@ rb_test(programs_test
           programs/command_line_test.cc programs/evaluate_test.cc programs/networks_test.cc
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
-add_dependencies(programs_test programs rb-device-check)
+add_dependencies(programs_test programs)

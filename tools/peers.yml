@@ -8,4 +8,6 @@ dependencies:
   - onnx=1.21.0
   - onnxruntime=1.24.2=*cpu
   - scikit-learn=1.9.1
+  - pytorch=2.10.0=cpu_mkl*
+  - timm=1.0.27
   - mypy=1.20.0

@@ -83,10 +83,10 @@ TEST_F(Networks, TheServerGivesTheTrainersScoresForEveryKindAloneOrInAnyBatch) {
 
 TEST_F(Networks, ASeedGivesTheSameModelOnAnyNumberOfThreads) {
   const Ran ran = Run(Trainer("train set.fits --epochs 2 --threads 1", "one") +
-                      Trainer("train set.fits --epochs 2 --threads 3", "three"));
+                      Trainer("train set.fits --epochs 2 --threads 6", "six"));
   EXPECT_THAT(ran.err, AllOf(HasSubstr("cnn epoch 2 of 2: loss"), HasSubstr("fold 5 of 5")));
   for (const char* file : {"network.safetensors", "held_out.bin"}) {
-    EXPECT_EQ(ManifestOf("one").sha256().at(file), ManifestOf("three").sha256().at(file));
+    EXPECT_EQ(ManifestOf("one").sha256().at(file), ManifestOf("six").sha256().at(file));
   }
 }
 
@@ -184,6 +184,28 @@ TEST_F(Networks, MembersFromDifferentSetsVoteAndAreMeasuredOnRowsThatAreNewToThe
                                           {"ann other --weights 1 1 --fit set.fits", "excludes"}}) {
     EXPECT_THAT(Refusal(Trainer("ensemble " + arguments, "bad")), HasSubstr(cause));
   }
+}
+
+TEST_F(Networks, AMemberWithNoRecordHidesNoOthersAndOrderDoesNotMatter) {
+  TrainForestAndAnn();
+  // The same first stamps in another file.
+  WriteStampSet(Path("again.fits"), {.groups = 9});
+  MustRun("cp -r '" SOURCE_DIR "/tests/fixtures/format-1/registry/tiny' registry\n" +
+          Trainer("ensemble forest tiny", "mixed") + Trainer("ensemble ann forest", "two") +
+          Trainer("ensemble tiny forest ann --weights 0 2 2", "three"));
+  const Ran refused = Run(Trainer("ensemble mixed tiny --fit again.fits", "bad"));
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("only 0 real"), HasSubstr("tiny@1 has no full record")));
+  EXPECT_EQ(ManifestOf("two").sha256().at("held_out.bin"),
+            ManifestOf("three").sha256().at("held_out.bin"));
+}
+
+TEST_F(Networks, ScanSaysWhatToDoWhenTheModelNeedsAReference) {
+  MustRun(Trainer("train set.fits --epochs 1", "cnn") + "rb-trainer simulate --out sky --count 1");
+  StartServer();
+  const Ran ran =
+      Client("scan --science sky/science/0001.fits --difference sky/difference/0001.fits");
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.err, AllOf(HasSubstr("give --reference"), HasSubstr("--recipe forest")));
 }
 
 size_t FitsEnded(const std::string& log) {

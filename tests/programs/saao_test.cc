@@ -4,6 +4,7 @@
 
 #include "common/base/statistics.h"
 #include "common/formats/frame.h"
+#include "common/registry/manifest.h"
 #include "tests/support/programs.h"
 #include "tests/support/star_field.h"
 #include "trainer/learn/metrics.h"
@@ -96,6 +97,43 @@ TEST_F(Saao, AForestFromInjectionsFindsTheEventAgainstATurnedReference) {
         << degrees;
     EXPECT_EQ(best.at("verdict"), "real");
   }
+}
+
+TEST_F(Saao, TheCnnFindsTheEventAsItBrightensAndAsItFades) {
+  SKIP_WITHOUT_SAMPLES();
+  fs::create_directory_symlink(Sample("saao"), Path("saao"));
+  const nlohmann::json figures = nlohmann::json::parse(MustRun(R"(
+    rb-trainer inject --science saao/science/* --reference saao/reference.fits.fz --out set.fits >&2
+    rb-trainer train set.fits --registry registry --name saao >&2
+    rb-trainer import-set saao/test_triplets.npy --labels saao/test_labels.csv --out test.fits >&2
+    rb-trainer evaluate test.fits --registry registry --format json)"));
+  // One seed, as above. Their range is about half a point wide.
+  EXPECT_LE(figures["missed_at_1_percent_false_positives"]["value"], 0.025);
+  EXPECT_GT(figures["bogus_recall"]["value"], 0.97);
+  EXPECT_LT(Must(ReadManifest(Path("registry/saao/1"))).test().calibration_error(), 0.03);
+
+  StartServer();
+  for (const std::string frames :
+       {"--science saao/event.fits.fz --reference saao/reference.fits.fz",
+        "--science saao/reference.fits.fz --reference saao/event.fits.fz --negative"}) {
+    const Row best = ParseCsv(Client("scan " + frames).out).at(0);
+    EXPECT_EQ(best.at("verdict"), "real");
+    EXPECT_EQ(std::stod(best.at("flux")) < 0, frames.ends_with("negative"));
+  }
+}
+
+using Xingming = ProgramTest;
+
+TEST_F(Xingming, TheCnnHoldsOnOtherFields) {
+  SKIP_WITHOUT_SAMPLES();
+  fs::create_directory_symlink(Sample("xingming"), Path("data"));
+  MustRun(R"(
+    rb-trainer import-set data/triplets.npy --labels data/labels.csv --out set.fits
+    rb-trainer train set.fits --registry registry --name cnn)");
+  // A guard against decline. One seed's AUC lies within about 0.003 of the median.
+  const v1::Manifest::Figures figures = Must(ReadManifest(Path("registry/cnn/1"))).test();
+  EXPECT_GT(figures.auc(), 0.98);
+  EXPECT_LT(figures.calibration_error(), 0.03);
 }
 
 }  // namespace

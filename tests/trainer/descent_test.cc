@@ -67,7 +67,7 @@ TEST(Calibration, FindsTheLineThatMadeTheLabels) {
     log_odds.push_back(Normal(random, 8));
     labels.push_back(Uniform(random, 0, 1) < Probability(0.3 * log_odds.back() - 2));
   }
-  const OddsCalibration line = FitCalibration(log_odds, labels);
+  const OddsCalibration line = FitCalibration(log_odds, labels, true);
   EXPECT_NEAR(line.slope, 0.3, 0.015);
   EXPECT_NEAR(line.intercept, -2, 0.08);
   Reliability before;
@@ -80,16 +80,17 @@ TEST(Calibration, FindsTheLineThatMadeTheLabels) {
   EXPECT_LT(after.Error(), 0.01);
 
   for (float& value : log_odds) value += Normal(random, 3);
-  EXPECT_TRUE(IsClearlyWorse(FitCalibration(log_odds, labels), line));
-  EXPECT_FALSE(IsClearlyWorse(line, FitCalibration(log_odds, labels)));
+  EXPECT_TRUE(IsClearlyWorse(FitCalibration(log_odds, labels, true), line));
+  EXPECT_FALSE(IsClearlyWorse(line, FitCalibration(log_odds, labels, true)));
 }
 
-TEST(Calibration, StaysFiniteOnSeparateOrEqualOddsAndNotOnNan) {
-  const OddsCalibration apart = FitCalibration({-50, -50, 50, 50}, {0, 0, 1, 1});
-  EXPECT_NEAR(Probability(50 * apart.slope + apart.intercept), 0.75, 1e-6);
-  const OddsCalibration equal = FitCalibration({3, 3, 3, 3}, {0, 0, 1, 1});
-  EXPECT_NEAR(Probability(3 * equal.slope + equal.intercept), 0.5, 1e-6);
-  EXPECT_FALSE(std::isfinite(FitCalibration({0, NAN}, {0, 1}).loss));
+TEST(Calibration, AFewRowsNeitherFlattenTheScoresNorTurnThemOver) {
+  const OddsCalibration apart = FitCalibration({-4, -3, 3, 4}, {0, 0, 1, 1}, true);
+  EXPECT_NEAR(apart.slope, 1.05, 0.05);
+  EXPECT_NEAR(apart.intercept, 0, 1e-6);
+  EXPECT_GT(FitCalibration({-4, -3, 3, 4}, {1, 1, 0, 0}, true).slope, 0);
+  EXPECT_NEAR(FitCalibration({0, 0, 0, 0}, {0, 0, 0, 1}, true).intercept, -std::log(3), 1e-6);
+  EXPECT_FALSE(std::isfinite(FitCalibration({0, NAN}, {0, 1}, true).loss));
 }
 
 }  // namespace

@@ -12,9 +12,11 @@
 namespace rbserve {
 namespace {
 
-TEST(StoredFormats, VersionOneOpensWithTheSameScores) {
-  const std::filesystem::path folder = SOURCE_DIR "/tests/fixtures/format-1";
-  const Dataset data = Must(Dataset::Open({folder / "set.fits"}));
+const std::filesystem::path kFixtures = SOURCE_DIR "/tests/fixtures";
+
+// On the set of format 1.
+void ExpectTheStoredScores(const std::filesystem::path& folder) {
+  const Dataset data = Must(Dataset::Open({kFixtures / "format-1/set.fits"}));
   ASSERT_EQ(data.index().rows.size(), 60);
   EXPECT_EQ(std::ranges::count(data.index().rows, true, &SetRow::real), 30);
   EXPECT_EQ(data.index().groups[0].name, "sky/science/0001.fits");
@@ -28,6 +30,14 @@ TEST(StoredFormats, VersionOneOpensWithTheSameScores) {
     ASSERT_TRUE(expected >> score);
     EXPECT_NEAR(Must(result).score, score, loaded.manifest.probes().tolerance());
   }
+}
+
+TEST(StoredFormats, VersionOneOpensWithTheSameScores) {
+  ExpectTheStoredScores(kFixtures / "format-1");
+}
+
+TEST(StoredFormats, SoDoesAnEnsembleOfAForestAnAnnAndACnn) {
+  ExpectTheStoredScores(kFixtures / "format-1-networks");
 }
 
 }  // namespace

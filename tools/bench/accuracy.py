@@ -1,4 +1,4 @@
-"""Forests trained on the SAAO frames in each way, measured on the SAAO test set."""
+"""Models trained on the SAAO frames in each way, measured on the SAAO test set."""
 
 import json
 import math
@@ -20,6 +20,10 @@ class Method:
     builder: str
     subtracts: bool
     size: int = 21
+    kind: str = "forest"
+
+    def recipe(self) -> list[object]:
+        return ["--recipe", self.kind, "--size", self.size]
 
     def frames(self, saao: Path) -> list[object]:
         science = ["--science", *sorted((saao / "science").iterdir())]
@@ -28,7 +32,8 @@ class Method:
         return [*science, "--difference", *sorted((saao / "difference").iterdir())]
 
 
-METHODS = (
+NETWORKS = (Method("cnn", "inject", subtracts=True, size=29, kind="cnn"),)
+FORESTS = (
     Method("injection", "inject", subtracts=True),
     Method("quick-build", "quick-build", subtracts=True),
     Method("quick-build-15", "quick-build", subtracts=True, size=15),
@@ -62,16 +67,16 @@ def measure(programs: Programs, model: str, saao: Path, work: Path) -> list[floa
     ]
 
 
-def report(programs: Programs, saao: Path, work: Path) -> None:
+def report(programs: Programs, methods: tuple[Method, ...], saao: Path, work: Path) -> None:
     """Leaves version N of each method's model in work/registry, for seed N."""
     test = [saao / "test_triplets.npy", "--labels", saao / "test_labels.csv"]
-    programs.run("rb-trainer", "import-set", *test, "--out", work / "test.fits")
+    programs.run("rb-trainer", "import-set", *test, "--out", work / "test.fits", "--overwrite")
     print(f"\n{'SAAO':<26}" + "".join(f"{name:>14}" for name in COLUMNS))
-    for method in METHODS:
+    for method in methods:
         rows = {}
         for seed in SEEDS:
             build = [method.builder, *method.frames(saao)]
-            seconds = programs.train(build, work, method.name, seed, method.size)
+            seconds = programs.train(build, method.recipe(), work, method.name, seed)
             figures = measure(programs, f"{method.name}@{seed}", saao, work)
             rows[f"seed {seed}"] = [*figures, *seconds]
         rows["median"] = np.median(list(rows.values()), axis=0).tolist()

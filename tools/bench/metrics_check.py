@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import metrics
+
+
+def calibration_error(real: NDArray[np.bool_], scores: NDArray[np.float64]) -> float:
+    stored = scores.astype(np.float32).astype(np.float64)
+    bins = np.minimum(10 * stored, 9).astype(int)
+    return float(np.abs(np.bincount(bins, stored - real)).sum() / len(real))
 
 
 def compare(figures: dict[str, Any], scores_file: Path) -> None:
@@ -19,6 +26,7 @@ def compare(figures: dict[str, Any], scores_file: Path) -> None:
         "auc": metrics.roc_auc_score(real, scores),
         "missed_at_1_percent_false_positives": 1 - found[false_positives <= 0.01].max(),
         "false_positives_at_1_percent_missed": false_positives[found >= 0.99].min(),
+        "calibration_error": calibration_error(real, np.maximum(scores, 0)),
         "accuracy": metrics.accuracy_score(real, called),
     }
     by_class = metrics.precision_recall_fscore_support(real, called, zero_division=0)

@@ -25,12 +25,11 @@ class Programs:
         return list(csv.DictReader(io.StringIO(self.run(name, *arguments))))
 
     def train(
-        self, build: list[object], work: Path, name: str, seed: int, size: int = 21
+        self, build: list[object], recipe: list[object], work: Path, name: str, seed: int
     ) -> tuple[float, float]:
         """Builds work/set.fits and publishes to work/registry. Returns the seconds of each."""
         training_set = work / "set.fits"
-        recipe = ["--recipe", "forest", "--size", size, "--seed", seed]
-        publish = ["--registry", work / "registry", "--name", name]
+        publish = ["--seed", seed, "--registry", work / "registry", "--name", name]
         start = time.perf_counter()
         self.run("rb-trainer", *build, "--out", training_set, "--overwrite", "--seed", seed)
         built = time.perf_counter()

@@ -36,18 +36,17 @@ absl::StatusOr<std::vector<StoredModel>> LoadMembers(const Options& options) {
 }
 
 absl::StatusOr<Outcome> Run(const Options& options) {
-  RB_ASSIGN_OR_RETURN(const std::vector<StoredModel> members, LoadMembers(options));
+  RB_ASSIGN_OR_RETURN(std::vector<StoredModel> members, LoadMembers(options));
   RB_RETURN_IF_ERROR(options.destination.Prepare());
   std::optional<Dataset> data;
   if (options.ensemble.fit || !options.set.empty()) {
     RB_ASSIGN_OR_RETURN(data, Dataset::Open({options.set}));
   }
   RB_ASSIGN_OR_RETURN(Ensemble ensemble,
-                      MakeEnsemble(members, data ? &*data : nullptr, options.ensemble));
-  for (size_t i = 0; i < members.size(); ++i) {
-    std::cout << absl::StreamFormat("weight %-10.3f %s%s\n", ensemble.weights[i],
-                                    members[i].id.Text(),
-                                    ensemble.weights[i] == 0 ? ", left out" : "");
+                      MakeEnsemble(std::move(members), data ? &*data : nullptr, options.ensemble));
+  for (const auto& [id, weight] : ensemble.weights) {
+    std::cout << absl::StreamFormat("weight %-10.3f %s%s\n", weight, id.Text(),
+                                    weight == 0 ? ", left out" : "");
   }
   const v1::Manifest& manifest = ensemble.draft.manifest;
   if (manifest.has_test()) {

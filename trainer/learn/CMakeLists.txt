@@ -9,4 +9,4 @@ add_library(rb_learn
   network/standard_augmentation.cc network/synthetic_features.cc)
 target_link_libraries(rb_learn
   PUBLIC rb_sets rb_registry rb_forest rb_network rb_descent rb_model_kinds
-  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::time CURL::libcurl)
+  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::time CURL::libcurl Eigen3::Eigen)

@@ -24,6 +24,11 @@ inline std::string_view AugmentationName(Augmentation augmentation) {
   return kAugmentationNames[static_cast<int>(augmentation)];
 }
 
+// With these, an epoch has each stamp twice: as it is, and changed.
+inline bool IsPaired(Augmentation augmentation) {
+  return augmentation != Augmentation::kNone && augmentation != Augmentation::kStandard;
+}
+
 // Changes one candidate's square, centred planes alike. Empty planes stay empty.
 void Perturb(Augmentation augmentation, absl::Span<Image> planes, Random& random);
 

@@ -33,6 +33,9 @@ class Learner {
 
   // On one kind of processor, the same rows and seed give the same files on any number of threads.
   virtual absl::StatusOr<ModelFiles> Fit(const FitRows& rows, Purpose purpose) = 0;
+
+  // How many calls of Fit may run at once, where one cannot keep the threads busy.
+  virtual int FitsAtOnce() const { return 1; }
 };
 
 // `size` pixels a side. Below the paper's size, the sky and the noise still come from that.

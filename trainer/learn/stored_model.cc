@@ -29,11 +29,17 @@ absl::Status StoredModel::CheckPlanes(const SetIndex& set) const {
   return absl::OkStatus();
 }
 
-bool StoredModel::HasTrainingRecord() const { return files.contains(kTrainingRecordFile); }
+bool StoredModel::HasTrainingRecord() const {
+  return files.contains(kTrainingRecordFile) &&
+         !manifest.provenance().settings().contains(kPartialRecordSetting);
+}
 
 absl::StatusOr<std::vector<bool>> StoredModel::SeenRows(const Dataset& data) const {
-  if (HasTrainingRecord()) return RowsInRecord(data, files.at(kTrainingRecordFile));
   std::vector<bool> seen(data.index().rows.size());
+  if (files.contains(kTrainingRecordFile)) {
+    RB_ASSIGN_OR_RETURN(seen, RowsInRecord(data, files.at(kTrainingRecordFile)));
+  }
+  if (HasTrainingRecord()) return seen;
   for (const auto& set : data.sets()) {
     RB_ASSIGN_OR_RETURN(const std::string checksum, Sha256OfFile(set->path()));
     if (!NamesSet(manifest, checksum)) continue;

@@ -9,6 +9,9 @@
 
 namespace rbserve {
 
+// The setting of an ensemble whose record lacks the frames and stamps of some member.
+inline constexpr const char* kPartialRecordSetting = "partial_training_record";
+
 // A published version, checked and loaded, with all of its files.
 struct StoredModel : LoadedVersion {
   static absl::StatusOr<StoredModel> Load(const std::filesystem::path& registry,
@@ -16,7 +19,7 @@ struct StoredModel : LoadedVersion {
 
   absl::Status CheckPlanes(const SetIndex& set) const;
 
-  // Whether it knows its frames and stamps. If not, it can tell only its very sets.
+  // Whether it knows all of its frames and stamps. It can always tell its very sets.
   bool HasTrainingRecord() const;
   // For each row, whether its frame or its stamp was in this model's training sets.
   absl::StatusOr<std::vector<bool>> SeenRows(const Dataset& data) const;

@@ -6,6 +6,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/status.h"
+#include "common/cli/console.h"
 #include "trainer/learn/score_rows.h"
 #include "trainer/sets/fingerprint.h"
 
@@ -80,6 +81,11 @@ absl::StatusOr<CommonRows> RowsOfSet(const std::vector<StoredModel>& members, co
       // A member's own parts keep a fold's model apart from the rows that test it.
       if (answers[i]) rows[i].part = answers[i]->part;
       if (!answers[i] && !seen[i]) fresh.push_back(i);
+    }
+    if (!fresh.empty() && !member.HasTrainingRecord()) {
+      Say(absl::StrCat("warning: ", member.id.Text(),
+                       " has no full record of its frames; if the set shares any, the weights and "
+                       "the figures are too kind to it"));
     }
     RB_ASSIGN_OR_RETURN(const auto scores, ScoreRows(*member.model, data, fresh, threads));
     for (size_t i = 0; i < fresh.size(); ++i) {

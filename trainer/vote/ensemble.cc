@@ -44,13 +44,12 @@ void InheritSets(const std::vector<StoredModel>& members, Draft& draft) {
       if (NamesSet(draft.manifest, set.sha256())) continue;
       *draft.manifest.mutable_provenance()->add_sets() = set;
     }
-    if (!member.HasTrainingRecord()) continue;
+    if (!member.HasTrainingRecord()) {
+      (*draft.manifest.mutable_provenance()->mutable_settings())[kPartialRecordSetting] = "yes";
+    }
+    if (!member.files.contains(kTrainingRecordFile)) continue;
     std::string& record = draft.files[kTrainingRecordFile];
     record = MergeTrainingRecords(record, member.files.at(kTrainingRecordFile));
-  }
-  // A part of the record would pass for the whole.
-  if (!std::ranges::all_of(members, &StoredModel::HasTrainingRecord)) {
-    draft.files.erase(kTrainingRecordFile);
   }
 }
 
@@ -71,9 +70,18 @@ absl::StatusOr<Draft> StartEnsembleDraft(std::vector<Voter> members, std::string
   return StartDraft(description, "ensemble", seed, std::move(files));
 }
 
-absl::StatusOr<Ensemble> MakeEnsemble(const std::vector<StoredModel>& members, const Dataset* data,
+absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Dataset* data,
                                       const EnsembleOptions& options) {
-  RB_ASSIGN_OR_RETURN(const auto given, GivenWeights(options.weights, members.size()));
+  RB_ASSIGN_OR_RETURN(const auto all_given, GivenWeights(options.weights, members.size()));
+  Ensemble ensemble;
+  for (size_t i = 0; i < members.size(); ++i) ensemble.weights[members[i].id] = all_given[i];
+  // Neither a member with no vote nor the order of the others may change the result.
+  std::erase_if(members, [&](const StoredModel& one) { return ensemble.weights[one.id] == 0; });
+  std::ranges::sort(members, {}, &StoredModel::id);
+  std::vector<double> given(members.size());
+  std::ranges::transform(members, given.begin(),
+                         [&](auto& one) { return ensemble.weights[one.id]; });
+
   CommonRows common = SharedHeldOut(members);
   if (data != nullptr) {
     RB_ASSIGN_OR_RETURN(common, RowsOfSet(members, *data, options.threads));
@@ -92,23 +100,25 @@ absl::StatusOr<Ensemble> MakeEnsemble(const std::vector<StoredModel>& members, c
     candidates.push_back({{one.id.Text(), weights[i], one.manifest.kind(), one.model->input(),
                            WithoutRecords(one.files)},
                           one.manifest.probes().tolerance()});
+    ensemble.weights[one.id] = weights[i];
     mean_threshold += weights[i] * one.manifest.threshold().value();
   }
   const char* voting = options.fit ? "fitted" : options.weights.empty() ? "soft" : "weighted";
-  RB_ASSIGN_OR_RETURN(Draft draft, StartEnsembleDraft(std::move(candidates), voting, 0));
+  Draft& draft = ensemble.draft;
+  RB_ASSIGN_OR_RETURN(draft, StartEnsembleDraft(std::move(candidates), voting, 0));
   if (data != nullptr) RB_RETURN_IF_ERROR(RecordSets(*data, draft));
   InheritSets(members, draft);
 
   if (!CheckEnough(common.rows).ok()) {
     draft.manifest.mutable_threshold()->set_value(std::min(mean_threshold, 1.0));
-    return Ensemble{std::move(draft), weights};
+    return ensemble;
   }
   RB_ASSIGN_OR_RETURN(const Judgement judgement,
                       Judge(common.rows, options.fpr, [&](const RowList& validation) {
                         return ScoreSets{WeightedMean(ballots, weigh(validation))};
                       }));
   RecordJudgement(judgement, common.rows, WeightedMean(ballots, weights), draft);
-  return Ensemble{std::move(draft), weights};
+  return ensemble;
 }
 
 }  // namespace rbserve

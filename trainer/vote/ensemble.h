@@ -25,12 +25,12 @@ struct EnsembleOptions {
 
 struct Ensemble {
   Draft draft;
-  std::vector<double> weights;
+  std::map<VersionId, double> weights;
 };
 
 // It is measured on `data` or, if that is null, on the rows that its members all held out. With too
 // few of those, it has no figures and its threshold is the weighted mean of the members'.
-absl::StatusOr<Ensemble> MakeEnsemble(const std::vector<StoredModel>& members, const Dataset* data,
+absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Dataset* data,
                                       const EnsembleOptions& options);
 
 }  // namespace rbserve

@@ -26,12 +26,19 @@ class EnsembleModel : public Model {
   const InputSpec& input() const override { return input_; }
 
   absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
-    std::vector<float> spreads(scores.size());
-    return ScoreWithSpread(batch, scores, absl::MakeSpan(spreads));
+    return Vote(batch, scores, {});
   }
 
   absl::Status ScoreWithSpread(const Batch& batch, absl::Span<float> scores,
                                absl::Span<float> spreads) const override {
+    // A lone member always agrees with itself, which would read as certainty.
+    if (voters_.size() == 1) return Model::ScoreWithSpread(batch, scores, spreads);
+    return Vote(batch, scores, spreads);
+  }
+
+ private:
+  // `spreads` may be empty.
+  absl::Status Vote(const Batch& batch, absl::Span<float> scores, absl::Span<float> spreads) const {
     std::vector<double> means(batch.rows());
     std::vector<double> squares(batch.rows());
     for (const LoadedMember& voter : voters_) {
@@ -43,12 +50,12 @@ class EnsembleModel : public Model {
     }
     for (size_t row = 0; row < means.size(); ++row) {
       scores[row] = std::min(means[row], 1.0);
+      if (spreads.empty()) continue;
       spreads[row] = std::sqrt(std::max(squares[row] - means[row] * means[row], 0.0));
     }
     return absl::OkStatus();
   }
 
- private:
   // What `member` sees of one unscaled row.
   View ViewOf(absl::Span<const float> row, const InputSpec& member) const {
     View view;

@@ -12,6 +12,11 @@ namespace {
 
 constexpr const char* kNetworkFile = "network.safetensors";
 
+absl::Status Fault(const std::exception& error) {
+  const std::string_view message = error.what();  // A stack trace follows its first line.
+  return absl::InternalError(message.substr(0, message.find('\n')));
+}
+
 class NetworkModel : public Model {
  public:
   NetworkModel(InputSpec input, Graph graph, const Weights& weights, Device device)
@@ -24,8 +29,7 @@ class NetworkModel : public Model {
       std::ranges::transform(network_.LogOdds(batch.values()), scores.begin(), Probability);
       return absl::OkStatus();
     } catch (const std::exception& error) {
-      const std::string_view message = error.what();  // A stack trace follows its first line.
-      return absl::InternalError(message.substr(0, message.find('\n')));
+      return Fault(error);
     }
   }
 
@@ -73,7 +77,11 @@ absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input
   if (const std::string mismatch = DescribeMismatch(graph, stored.weights); !mismatch.empty()) {
     return Invalid(kNetworkFile, ": ", mismatch);
   }
-  return std::make_unique<NetworkModel>(input, std::move(graph), stored.weights, device);
+  try {
+    return std::make_unique<NetworkModel>(input, std::move(graph), stored.weights, device);
+  } catch (const std::exception& error) {
+    return Fault(error);
+  }
 }
 
 }  // namespace rbserve

@@ -158,6 +158,13 @@ TEST(EnsembleModel, IsTheWeightedMeanOfMembersWithTheirOwnInputs) {
   }
 }
 
+TEST(EnsembleModel, ALoneMemberKeepsItsOwnUncertainty) {
+  const EnsembleMember cnn = RandomNetwork("cnn", kTriplets);
+  const float own = *Must(Predict(*Load(cnn), Triplet())).uncertainty;
+  EXPECT_GT(own, 1e-3);
+  EXPECT_NEAR(*Must(Predict(*Load(Vote({cnn})), Triplet())).uncertainty, own, 1e-6);
+}
+
 TEST(EnsembleModel, GivesNoScoreWhereAMemberWouldGiveNone) {
   const auto ensemble =
       Load(Vote({RandomNetwork("ann", kPaper, 0.5), RandomNetwork("cnn", kTriplets, 0.5)}));

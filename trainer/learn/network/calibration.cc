@@ -1,5 +1,7 @@
 #include "trainer/learn/network/calibration.h"
 
+#include <Eigen/Core>
+#include <Eigen/LU>
 #include <algorithm>
 
 #include "common/model/network/architecture.h"
@@ -14,52 +16,48 @@ void OddsCalibration::Apply(Weights& weights) const {
   bias.back() += intercept;
 }
 
-OddsCalibration FitCalibration(const std::vector<float>& log_odds,
-                               const std::vector<float>& labels) {
+OddsCalibration FitCalibration(const std::vector<float>& log_odds, const std::vector<float>& labels,
+                               bool trained_balanced) {
+  // What holds if the network is right as it is. A handful of rows cannot pull the line far from
+  // this, and hundreds overrule it.
   const double real = std::ranges::count(labels, 1);
-  const double bogus = labels.size() - real;
-  // Platt's targets keep the slope finite where the classes do not overlap.
-  const auto target = [&](size_t i) {
-    return labels[i] == 1 ? (real + 1) / (real + 2) : 1 / (bogus + 2);
-  };
-  const auto measured = [&](double slope, double intercept) {
-    OddsCalibration line{slope, intercept};
+  const Eigen::Vector2d prior(1, trained_balanced ? std::log(real / (labels.size() - real)) : 0);
+  const Eigen::Vector2d firmness(4, 2);  // The inverse variances of the slope and the intercept.
+
+  const auto measured = [&](const Eigen::Vector2d& line) {
+    OddsCalibration fit{line[0], line[1]};
     for (size_t i = 0; i < labels.size(); ++i) {
-      const double z = slope * log_odds[i] + intercept;
-      line.row_losses.push_back(std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z))) -
-                                target(i) * z);
-      line.loss += line.row_losses.back() / labels.size();
+      const double z = fit.slope * log_odds[i] + fit.intercept;
+      fit.row_losses.push_back(std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z))) -
+                               labels[i] * z);
+      fit.loss += fit.row_losses.back() / labels.size();
     }
-    return line;
+    return fit;
+  };
+  const auto cost = [&](const Eigen::Vector2d& line) {
+    return measured(line).loss * labels.size() + firmness.dot((line - prior).cwiseAbs2()) / 2;
   };
 
-  // Newton's method, with steps halved until they help.
-  OddsCalibration best = measured(0, std::log((real + 1) / (bogus + 1)));
+  // Newton's method, with steps halved until they help. The slope stays above 0, or a few rows
+  // could turn the ranking upside down.
+  Eigen::Vector2d line(0.01, prior[1]);
   for (int round = 0; round < 100; ++round) {
-    double by_slope = 0;
-    double by_intercept = 0;
-    double curvature[3] = {1e-9, 0, 1e-9};  // Weighted sums of x², x and 1.
+    Eigen::Vector2d gradient = firmness.cwiseProduct(line - prior);
+    Eigen::Matrix2d curvature = firmness.asDiagonal();
     for (size_t i = 0; i < labels.size(); ++i) {
-      const double x = log_odds[i];
-      const double p = Probability(best.slope * x + best.intercept);
-      by_slope += (p - target(i)) * x;
-      by_intercept += p - target(i);
-      curvature[0] += p * (1 - p) * x * x;
-      curvature[1] += p * (1 - p) * x;
-      curvature[2] += p * (1 - p);
+      const Eigen::Vector2d x(log_odds[i], 1);
+      const double p = Probability(line.dot(x));
+      gradient += (p - labels[i]) * x;
+      curvature += p * (1 - p) * x * x.transpose();
     }
-    const auto [xx, x, one] = curvature;
-    const double before = best.loss;
-    for (int halvings = 0; halvings < 30 && !(best.loss < before); ++halvings) {
-      const double step = std::ldexp(1 / (xx * one - x * x), -halvings);
-      const OddsCalibration next =
-          measured(best.slope - step * (one * by_slope - x * by_intercept),
-                   best.intercept - step * (xx * by_intercept - x * by_slope));
-      if (next.loss < before) best = next;
-    }
-    if (!(best.loss < before - 1e-12)) break;
+    Eigen::Vector2d step = curvature.inverse() * gradient;
+    const double before = cost(line);
+    const auto goes_on = [&] { return step.allFinite() && step.norm() > 1e-7; };
+    while (goes_on() && !(line[0] > step[0] && cost(line - step) < before)) step /= 2;
+    if (!goes_on()) break;
+    line -= step;
   }
-  return best;
+  return measured(line);
 }
 
 bool IsClearlyWorse(const OddsCalibration& first, const OddsCalibration& second) {

@@ -17,9 +17,10 @@ struct OddsCalibration {
   std::vector<double> row_losses;
 };
 
-// `labels` are 1 for real and 0 for bogus. The loss is not finite unless all the log odds are.
-OddsCalibration FitCalibration(const std::vector<float>& log_odds,
-                               const std::vector<float>& labels);
+// `labels` are 1 for real and 0 for bogus, and hold both. `trained_balanced` says that the network
+// saw as much of one as of the other. The loss is not finite unless all the log odds are.
+OddsCalibration FitCalibration(const std::vector<float>& log_odds, const std::vector<float>& labels,
+                               bool trained_balanced);
 
 // Whether `first` has the higher loss on the same rows, by more than twice its standard error.
 bool IsClearlyWorse(const OddsCalibration& first, const OddsCalibration& second);

@@ -38,7 +38,7 @@ absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& opti
 std::vector<Example> Examples::Epoch(const RowList& rows, int round) const {
   const Augmentation augmentation = options_.augmentation;
   const bool standard = augmentation == Augmentation::kStandard;
-  const bool paired = !standard && augmentation != Augmentation::kNone;
+
   const bool flip = augmentation == Augmentation::kHflip || augmentation == Augmentation::kVflip;
   Random random = MakeRandom(options_.seed, round);
   std::array<RowList, 2> classes;
@@ -52,7 +52,7 @@ std::vector<Example> Examples::Epoch(const RowList& rows, int round) const {
       const uint32_t row = own[i % own.size()];
       const uint32_t draw = flip ? 1 : 1 + i / own.size() + (uint32_t{1} << 20) * round;
       if (!standard) examples.push_back({row});
-      if (paired) examples.push_back({row, draw});
+      if (IsPaired(augmentation)) examples.push_back({row, draw});
       if (standard) examples.push_back({row, draw, rows[Pick(random, rows.size())]});
     }
   }

@@ -36,6 +36,7 @@ class NetworkLearner : public Learner {
     RB_ASSIGN_OR_RETURN(const RowList validation,
                         UsableRows(set_, rows.validation, examples_.usable(), "validate"));
     PhaseData data{.epoch = [&](int round) { return examples_.Epoch(training, round); },
+                   .balanced = recipe_.examples.oversample,
                    .tell_each_epoch = purpose == Purpose::kPublish};
     for (const uint32_t row : validation) data.validation.push_back({row});
 
@@ -53,6 +54,13 @@ class NetworkLearner : public Learner {
     }
     calibration.Apply(weights);
     return EncodeNetworkModel(recipe_.architecture, std::move(weights));
+  }
+
+  int FitsAtOnce() const override {
+    if (feeds_[0].has_frozen_layers()) return 1;
+    const Phase& phase = recipe_.phases[0];
+    const int shards = (phase.batch_size - 1) / phase.descent.shard_rows + 1;
+    return std::max(phase.descent.threads / shards, 1);
   }
 
  private:

@@ -48,10 +48,11 @@ NetworkRecipe StartRecipe(const RecipeOptions& options, InputSpec input, Augment
 
 // The work grows as the root of the set's size: a small set needs more passes, and a large one
 // has more to teach.
-int CnnEpochs(const SetIndex& set) {
+int CnnEpochs(const SetIndex& set, Augmentation augmentation) {
   const size_t real = std::ranges::count(set.rows, true, &SetRow::real);
   const size_t oversampled = 2 * std::max(real, set.rows.size() - real);
-  return std::clamp<int>(std::lround(1500 / std::sqrt(oversampled)), 3, 40);
+  const double passes = 1500 / std::sqrt(oversampled);
+  return std::clamp<int>(std::lround(IsPaired(augmentation) ? passes / 2 : passes), 3, 40);
 }
 
 }  // namespace
@@ -59,14 +60,16 @@ int CnnEpochs(const SetIndex& set) {
 absl::StatusOr<std::unique_ptr<Learner>> MakeCnnLearner(const Dataset& data,
                                                         const RecipeOptions& options) {
   RB_ASSIGN_OR_RETURN(InputSpec input, AllPlanes(data.index(), options));
-  NetworkRecipe recipe = StartRecipe(options, std::move(input), Augmentation::kStandard,
-                                     {.name = "cnn",
-                                      .descent = {.weight_decay = 0.1,
-                                                  .label_smoothing = 0.06 * Scarcity(data.index()),
-                                                  .update_statistics = true},
-                                      .learning_rate = 6e-3,
-                                      .one_cycle = true,
-                                      .epochs = CnnEpochs(data.index())});
+  NetworkRecipe recipe = StartRecipe(
+      options, std::move(input), Augmentation::kStandard,
+      {.name = "cnn",
+       .descent = {.weight_decay = 0.1,
+                   .label_smoothing = 0.06 * Scarcity(data.index()),
+                   .update_statistics = true},
+       .learning_rate = 6e-3,
+       .one_cycle = true,
+       .epochs = CnnEpochs(data.index(),
+                           options.network.augmentation.value_or(Augmentation::kStandard))});
   return MakeNetworkLearner(data, std::move(recipe), options.threads);
 }
 

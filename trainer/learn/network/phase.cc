@@ -21,8 +21,9 @@ double LearningRate(const Phase& phase, double done) {
 }
 
 Checkpoint Validate(const Phase& phase, const Graph& graph, Weights weights, const Feed& feed,
-                    absl::Span<const Example> examples) {
+                    const PhaseData& data) {
   constexpr size_t kChunk = 32;
+  const absl::Span<const Example> examples = data.validation;
   const Network network(graph, weights, phase.descent.device);
   std::vector<float> log_odds(examples.size());
   std::vector<float> labels(examples.size());
@@ -31,7 +32,7 @@ Checkpoint Validate(const Phase& phase, const Graph& graph, Weights weights, con
     std::ranges::copy(network.LogOdds(rows.inputs), &log_odds[i * kChunk]);
     std::ranges::copy(rows.labels, &labels[i * kChunk]);
   });
-  return {std::move(weights), FitCalibration(log_odds, labels)};
+  return {std::move(weights), FitCalibration(log_odds, labels, data.balanced)};
 }
 
 // Returns the mean loss, as soon as that is not finite.
@@ -61,7 +62,7 @@ absl::StatusOr<Checkpoint> RunPhase(const Phase& phase, const Graph& graph, cons
   Descent descent(graph, start, phase.descent);
   Random random = MakeRandom(phase.descent.seed);
   Checkpoint best{.calibration = {.loss = HUGE_VAL}};
-  if (phase.continues) best = Validate(phase, graph, descent.weights(), feed, data.validation);
+  if (phase.continues) best = Validate(phase, graph, descent.weights(), feed, data);
   OddsCalibration least = best.calibration;
   for (int epoch = 1; epoch <= phase.epochs; ++epoch) {
     // Frozen features are computed once, so their augmentations are drawn once.
@@ -69,7 +70,7 @@ absl::StatusOr<Checkpoint> RunPhase(const Phase& phase, const Graph& graph, cons
     feed.Prepare(examples);
     std::ranges::shuffle(examples, random);
     const double loss = RunEpoch(phase, epoch, examples, feed, descent);
-    Checkpoint now = Validate(phase, graph, descent.weights(), feed, data.validation);
+    Checkpoint now = Validate(phase, graph, descent.weights(), feed, data);
     if (!std::isfinite(loss + now.calibration.loss)) {
       return Invalid("the loss is not finite in ", phase.name, " epoch ", epoch,
                      ", so nothing was published; try a lower --learning-rate");

@@ -22,6 +22,7 @@ struct Phase {
 struct PhaseData {
   std::function<std::vector<Example>(int round)> epoch;
   std::vector<Example> validation;
+  bool balanced = true;  // Whether an epoch has as much of one class as of the other.
   bool tell_each_epoch = false;
 };
 
