@@ -7,6 +7,7 @@
 #include "trainer/learn/network/network_recipes.h"
 #include "trainer/learn/network/phase.h"
 #include "trainer/learn/plan.h"
+#include "trainer/learn/threshold_check.h"
 #include "trainer/learn/train.h"
 
 namespace rbserve {
@@ -56,6 +57,15 @@ TEST_F(NetworkTraining, ALargeSetIsCalibratedOnItsValidationPartAndHoldsOnItsTes
   EXPECT_GT(manifest.test().auc(), 0.9);
   EXPECT_LT(manifest.test().calibration_error(), 0.03);
   EXPECT_LT(manifest.test().false_positives_at_threshold(), 0.02);
+}
+
+TEST_F(NetworkTraining, AThresholdThatThePublishedModelCannotReachIsRefused) {
+  const Dataset data = Open();
+  const RecipeOptions options{.recipe = "ann", .network = {.epochs = 5}};
+  const Plan plan = Must(MakePlan(data, Must(MakeSplit(data.index(), 0.01, 1)), true, 1));
+  Draft draft = Must(Train(data, {.settings = options}));
+  draft.manifest.mutable_threshold()->set_value(1);
+  EXPECT_THAT(ErrorOf(CheckThresholdFits(data, plan, draft, options)), HasSubstr("finds 0 of"));
 }
 
 TEST_F(NetworkTraining, APhaseStopsWhenPatienceRunsOutAndKeepsItsBestEpoch) {

@@ -13,5 +13,8 @@ def report(programs: Programs, data: Path, work: Path) -> None:
     for seed in (1, 2, 3):
         print(f"\nxingming, cnn, seed {seed}")
         print(programs.run("rb-trainer", "train", stamps, "--seed", seed, *publish), flush=True)
-    beside = ["--beside", "forest,ann,cnn,resnet50", "--input-size", 64]
-    print(programs.run("rb-trainer", "study", stamps, *beside, *publish))
+    print(programs.run("rb-trainer", "study", stamps, "--beside", "forest,ann,cnn", *publish))
+    # At 224 pixels and to the end of its patience, fine-tuning would take two cores hours.
+    resnet = ["--recipe", "resnet50", "--augmentation", "none", "--batch-size", 32]
+    cheaper = ["--input-size", 64, "--epochs", 5]
+    print(programs.run("rb-trainer", "study", stamps, *resnet, *cheaper, *publish))

@@ -1,15 +1,13 @@
 #include "trainer/learn/train.h"
 
-#include <algorithm>
-
 #include "common/base/parallel.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/model/kinds.h"
 #include "trainer/learn/draft.h"
-#include "trainer/learn/metrics.h"
 #include "trainer/learn/recipes.h"
 #include "trainer/learn/score_rows.h"
+#include "trainer/learn/threshold_check.h"
 
 namespace rbserve {
 namespace {
@@ -39,24 +37,6 @@ absl::StatusOr<std::vector<float>> ScoreHeldOut(const Dataset& data, const Plan&
   return all;
 }
 
-// In cross-validation other models set the threshold. With very few rows, a network's scores can be
-// on another scale than theirs, and it would then call nothing real.
-absl::Status CheckThresholdFits(const Dataset& data, const Model& published, RowList trained_on,
-                                const Judgement& judgement, int threads) {
-  constexpr size_t kEnoughRows = 200;
-  std::erase_if(trained_on, [&](uint32_t row) { return !data.index().rows[row].real; });
-  RowList rows;
-  std::ranges::sample(trained_on, std::back_inserter(rows), kEnoughRows, MakeRandom(1));
-  RB_ASSIGN_OR_RETURN(const auto scores, ScoreRows(published, data, rows, threads));
-  const size_t found = CountCalledReal(scores, judgement.threshold.value());
-  const double expected = (1 - judgement.figures[0].missed_at_threshold()) * rows.size();
-  if (found >= expected / 2) return absl::OkStatus();
-  return Invalid("the network calls only ", found, " of ", rows.size(),
-                 " of its own real rows real, where the folds' networks found ",
-                 std::lround(expected),
-                 ", so nothing was published; use a larger set, or --recipe forest");
-}
-
 }  // namespace
 
 absl::StatusOr<Draft> Train(const Dataset& data, const TrainOptions& options) {
@@ -73,17 +53,11 @@ absl::StatusOr<Draft> Train(const Dataset& data, const TrainOptions& options) {
       const Judgement judgement,
       Judge(plan.held_out, options.fpr, [&](const RowList&) { return ScoreSets{scores}; }));
 
-  const Learner::Description description = learner->Describe();
-  if (recipe.IsNetwork() && !plan.split.hold_out) {
-    RB_ASSIGN_OR_RETURN(const auto model,
-                        DecoderOn(settings.device)(description.kind, description.input, files));
-    RB_RETURN_IF_ERROR(
-        CheckThresholdFits(data, *model, plan.published.training, judgement, settings.threads));
-  }
-  Draft draft = StartDraft(description, recipe.name, settings.seed, std::move(files));
+  Draft draft = StartDraft(learner->Describe(), recipe.name, settings.seed, std::move(files));
   RB_RETURN_IF_ERROR(RecordSets(data, draft));
   RecordPlan(plan, draft);
   RecordJudgement(judgement, plan.held_out, scores, draft);
+  if (recipe.IsNetwork()) RB_RETURN_IF_ERROR(CheckThresholdFits(data, plan, draft, settings));
   return draft;
 }
 

@@ -9,6 +9,7 @@
 #include "common/cli/program.h"
 #include "trainer/learn/draft.h"
 #include "trainer/learn/recipes.h"
+#include "trainer/learn/threshold_check.h"
 #include "trainer/vote/study_run.h"
 #include "trainer/vote/voting.h"
 
@@ -120,6 +121,7 @@ absl::Status AddEnsemble(const Dataset& data, const Plan& plan, const std::vecto
   RB_RETURN_IF_ERROR(RecordSets(data, draft));
   RecordPlan(plan, draft);
   RecordJudgement(judgement, rows, Count(entries, vote)[0], draft);
+  RB_RETURN_IF_ERROR(CheckThresholdFits(data, plan, draft, options.settings));
   study.results.push_back({weighted ? "weighted vote" : "soft vote", judgement.figures});
   return absl::OkStatus();
 }
