@@ -55,6 +55,7 @@ TEST_F(Networks, TheServerGivesTheTrainersScoresForEveryKindAloneOrInAnyBatch) {
               0.1 * score(0, "forest") + 0.2 * score(0, "ann") + 0.3 * score(0, "cnn") +
                   0.4 * score(0, "mobile"),
               1e-5);
+  EXPECT_GT(ManifestOf("mobile").test().auc(), 0.6) << "or its scores could all be alike";
   StartServer();
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

@@ -39,9 +39,14 @@ std::string WriteBackboneWeights(const std::string& path, const std::string& bac
   Graph graph({3, 224, 224});
   FindBackbone(backbone)->add(graph, 0);
   Weights weights = RandomWeights(graph, 7);
-  // He's scale, or the picture would fade away in the layers.
+  // With He's scale, and depthwise kernels near the identity, the picture does not fade away.
   for (auto& [name, array] : weights) {
-    for (float& value : array.values) value *= array.shape.size() == 4 ? std::sqrt(6) : 1;
+    if (array.shape.size() != 4) continue;
+    const bool depthwise = array.shape[1] == 1;
+    for (size_t i = 0; i < array.values.size(); ++i) {
+      float& value = array.values[i];
+      value = depthwise ? 0.5 * value + (i % 9 == 4) : std::sqrt(6) * value;
+    }
   }
   Must(WriteFile(path, EncodeSafetensors({std::move(weights)}), false));
   return path;

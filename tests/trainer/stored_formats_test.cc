@@ -12,11 +12,11 @@
 namespace rbserve {
 namespace {
 
-const std::filesystem::path kFixtures = SOURCE_DIR "/tests/fixtures";
+std::filesystem::path Fixtures() { return SOURCE_DIR "/tests/fixtures"; }
 
 // On the set of format 1.
 void ExpectTheStoredScores(const std::filesystem::path& folder) {
-  const Dataset data = Must(Dataset::Open({kFixtures / "format-1/set.fits"}));
+  const Dataset data = Must(Dataset::Open({Fixtures() / "format-1/set.fits"}));
   ASSERT_EQ(data.index().rows.size(), 60);
   EXPECT_EQ(std::ranges::count(data.index().rows, true, &SetRow::real), 30);
   EXPECT_EQ(data.index().groups[0].name, "sky/science/0001.fits");
@@ -33,11 +33,11 @@ void ExpectTheStoredScores(const std::filesystem::path& folder) {
 }
 
 TEST(StoredFormats, VersionOneOpensWithTheSameScores) {
-  ExpectTheStoredScores(kFixtures / "format-1");
+  ExpectTheStoredScores(Fixtures() / "format-1");
 }
 
 TEST(StoredFormats, SoDoesAnEnsembleOfAForestAnAnnAndACnn) {
-  ExpectTheStoredScores(kFixtures / "format-1-networks");
+  ExpectTheStoredScores(Fixtures() / "format-1-networks");
 }
 
 }  // namespace

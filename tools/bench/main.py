@@ -10,7 +10,6 @@ import forest_speed
 import xingming
 from programs import Programs
 
-
 PARTS = ("forests", "cnn", "xingming")
 
 

@@ -25,7 +25,7 @@ std::optional<VersionId> FindPublished(const Destination& to, const Draft& draft
   const std::string& study = draft.manifest.provenance().settings().at(kStudySetting);
   const ModelIndex model = ReadModelIndex(fs::path(to.registry) / to.name).value_or(ModelIndex());
   for (const int version : model.versions) {
-    const VersionId id{to.name, version};
+    VersionId id{to.name, version};
     const v1::Manifest manifest = ReadManifest(id.Folder(to.registry)).value_or(v1::Manifest());
     const auto& settings = manifest.provenance().settings();
     if (settings.contains(kStudySetting) && settings.at(kStudySetting) == study) return id;

@@ -14,8 +14,8 @@
 namespace rbserve {
 namespace {
 
-const InputSpec kTriplets{{kAllPlanes.begin(), kAllPlanes.end()}, 29, Scaling::kAsinh};
-const InputSpec kPaper{{Plane::kDifference}, 21};
+InputSpec Triplets() { return {{kAllPlanes.begin(), kAllPlanes.end()}, 29, Scaling::kAsinh}; }
+InputSpec Paper() { return {{Plane::kDifference}, 21}; }
 
 EnsembleMember RandomNetwork(const std::string& name, const InputSpec& input, double weight = 1) {
   Weights weights = RandomWeights(Must(GraphFor({name}, input)), 1);
@@ -72,19 +72,20 @@ TEST(Safetensors, NoCutOrChangedByteCrashesTheReader) {
 }
 
 TEST(Graph, TheCnnIsCompactAtAnySizeAndTheAnnIsThePapers) {
-  const int64_t work = Must(GraphFor({"cnn"}, kTriplets)).MultiplyAdds();
+  const int64_t work = Must(GraphFor({"cnn"}, Triplets())).MultiplyAdds();
   EXPECT_GT(work, 1'000'000);
   EXPECT_LT(work, 3'000'000);
   for (int size = 11; size <= 41; size += 2) {
     EXPECT_EQ(Must(GraphFor({"cnn"}, {{Plane::kDifference}, size})).output(), Shape{1});
   }
   EXPECT_THAT(ErrorOf(GraphFor({"cnn"}, {{Plane::kDifference}, 9})), HasSubstr("too few"));
-  EXPECT_EQ(Must(GraphFor({"ann"}, kPaper)).MultiplyAdds(), 441 * 100 + 100 * 2);
-  EXPECT_THAT(ErrorOf(GraphFor({"inception_v3", 64}, kTriplets)), HasSubstr("at least 75, not 64"));
+  EXPECT_EQ(Must(GraphFor({"ann"}, Paper())).MultiplyAdds(), 441 * 100 + 100 * 2);
+  EXPECT_THAT(ErrorOf(GraphFor({"inception_v3", 64}, Triplets())),
+              HasSubstr("at least 75, not 64"));
 }
 
 TEST(Graph, TwoSlicesAtAnyCutComputeWhatTheWholeDoes) {
-  const Graph graph = Must(GraphFor({"mobilenet_v2", 32}, kTriplets));
+  const Graph graph = Must(GraphFor({"mobilenet_v2", 32}, Triplets()));
   const Weights weights = RandomWeights(graph, 1);
   const std::vector<float> input = NoisySky(29, 87).pixels();
   const std::vector<float> whole = Network(graph, weights, Device::kCpu).Run(input);
@@ -98,21 +99,21 @@ TEST(Graph, TwoSlicesAtAnyCutComputeWhatTheWholeDoes) {
 }
 
 TEST(NetworkModel, RefusesWeightsThatDoNotFit) {
-  const Weights good = RandomWeights(Must(GraphFor({"cnn"}, kTriplets)), 1);
+  const Weights good = RandomWeights(Must(GraphFor({"cnn"}, Triplets())), 1);
   const auto error = [](const std::string& name, const Weights& weights, const InputSpec& input) {
     return ErrorOf(DecodeModel("network", input, EncodeNetworkModel({name}, weights)));
   };
-  EXPECT_THAT(error("cnn", good, kPaper), HasSubstr("core1.weight is 32×3×3×3, not 32×1×3×3"));
-  EXPECT_THAT(error("transformer", good, kTriplets), HasSubstr("knows no network"));
+  EXPECT_THAT(error("cnn", good, Paper()), HasSubstr("core1.weight is 32×3×3×3, not 32×1×3×3"));
+  EXPECT_THAT(error("transformer", good, Triplets()), HasSubstr("knows no network"));
   Weights bad = good;
   bad["output.bias"].values[0] = NAN;
-  EXPECT_THAT(error("cnn", bad, kTriplets), HasSubstr("not finite"));
+  EXPECT_THAT(error("cnn", bad, Triplets()), HasSubstr("not finite"));
   bad.erase("core2.weight");
-  EXPECT_THAT(error("cnn", bad, kTriplets), HasSubstr("there is no core2.weight"));
+  EXPECT_THAT(error("cnn", bad, Triplets()), HasSubstr("there is no core2.weight"));
 }
 
 TEST(NetworkModel, ScoresDoNotDependOnAPlanesUnitsOrSky) {
-  const auto model = Load(RandomNetwork("cnn", kTriplets));
+  const auto model = Load(RandomNetwork("cnn", Triplets()));
   Candidate candidate = Triplet();
   candidate[Plane::kReference](3, 4) = kMissing;
   const float score = Must(Predict(*model, candidate)).score;
@@ -140,8 +141,8 @@ EnsembleMember Vote(const std::vector<EnsembleMember>& members, double weight = 
 }
 
 TEST(EnsembleModel, IsTheWeightedMeanOfMembersWithTheirOwnInputs) {
-  const EnsembleMember ann = RandomNetwork("ann", kPaper, 0.25);
-  const EnsembleMember cnn = RandomNetwork("cnn", kTriplets, 0.75);
+  const EnsembleMember ann = RandomNetwork("ann", Paper(), 0.25);
+  const EnsembleMember cnn = RandomNetwork("cnn", Triplets(), 0.75);
   const auto ensemble = Load(Vote({ann, cnn}));
   const auto nested = Load(Vote({Vote({ann, cnn}, 0.75), ann}));
   for (uint64_t seed = 1; seed < 10; ++seed) {
@@ -159,7 +160,7 @@ TEST(EnsembleModel, IsTheWeightedMeanOfMembersWithTheirOwnInputs) {
 }
 
 TEST(EnsembleModel, ALoneMemberKeepsItsOwnUncertainty) {
-  const EnsembleMember cnn = RandomNetwork("cnn", kTriplets);
+  const EnsembleMember cnn = RandomNetwork("cnn", Triplets());
   const float own = *Must(Predict(*Load(cnn), Triplet())).uncertainty;
   EXPECT_GT(own, 1e-3);
   EXPECT_NEAR(*Must(Predict(*Load(Vote({cnn})), Triplet())).uncertainty, own, 1e-6);
@@ -167,7 +168,7 @@ TEST(EnsembleModel, ALoneMemberKeepsItsOwnUncertainty) {
 
 TEST(EnsembleModel, GivesNoScoreWhereAMemberWouldGiveNone) {
   const auto ensemble =
-      Load(Vote({RandomNetwork("ann", kPaper, 0.5), RandomNetwork("cnn", kTriplets, 0.5)}));
+      Load(Vote({RandomNetwork("ann", Paper(), 0.5), RandomNetwork("cnn", Triplets(), 0.5)}));
   Candidate flat = Triplet();
   flat[Plane::kDifference] = Image(31, 31, 5);
   flat[Plane::kDifference](2, 2) = 6;
@@ -178,9 +179,9 @@ TEST(EnsembleModel, GivesNoScoreWhereAMemberWouldGiveNone) {
 }
 
 TEST(EnsembleModel, RefusesFilesThatNoTrainerWrote) {
-  const EnsembleMember half = Vote({RandomNetwork("cnn", kTriplets, 0.5)});
+  const EnsembleMember half = Vote({RandomNetwork("cnn", Triplets(), 0.5)});
   EXPECT_THAT(ErrorOf(DecodeModel("ensemble", half.input, half.files)), HasSubstr("sum to 0.5"));
-  EXPECT_THAT(ErrorOf(DecodeModel("ensemble", {kTriplets.planes, 21, Scaling::kNone}, half.files)),
+  EXPECT_THAT(ErrorOf(DecodeModel("ensemble", {Triplets().planes, 21, Scaling::kNone}, half.files)),
               HasSubstr("needs more than"));
 }
 
