@@ -33,12 +33,17 @@ LabelledRows MakeRows(size_t first, size_t end) {
 bool Check(const std::string& name, Device device) {
   const bool small = FindBackbone(name) == nullptr;
   const Graph graph = *BuildGraph({name, small ? 0 : 75}, kStamp);
-  Descent descent(graph, RandomWeights(graph, 1),
+  Weights weights = RandomWeights(graph, 1);
+  // He's scale, or nothing would get through a VGG, which has no batch norm.
+  for (auto& [array_name, array] : weights) {
+    for (float& value : array.values) value *= array.shape.size() == 4 ? std::sqrt(6) : 1;
+  }
+  Descent descent(graph, weights,
                   {.optimiser = name == "ann" ? DescentOptions::Optimiser::kRmsProp
                                               : DescentOptions::Optimiser::kAdam,
                    .update_statistics = true,
                    .device = device});
-  const double rate = small ? 1e-3 : 1e-4;
+  const double rate = small ? 1e-3 : name.starts_with("vgg") ? 1e-5 : 1e-4;
   const double before = descent.Step(kRows, MakeRows, rate);
   double after = before;
   for (int step = 0; step < (small ? 30 : 3); ++step) {
