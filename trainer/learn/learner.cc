@@ -8,12 +8,18 @@
 
 namespace rbserve {
 
-absl::StatusOr<InputSpec> InputOfSize(const SetIndex& set, std::vector<Plane> planes, int size,
-                                      Scaling scaling) {
+absl::Status CheckSetHasPlanes(const SetIndex& set, const std::vector<Plane>& planes,
+                               std::string_view subject) {
   for (const Plane plane : planes) {
     if (std::ranges::count(set.planes, plane) > 0) continue;
-    return Invalid("the recipe needs a ", PlaneName(plane), " plane, and the set has none");
+    return Invalid(subject, " needs a ", PlaneName(plane), " plane, and the set has none");
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<InputSpec> InputOfSize(const SetIndex& set, std::vector<Plane> planes, int size,
+                                      Scaling scaling) {
+  RB_RETURN_IF_ERROR(CheckSetHasPlanes(set, planes, "the recipe"));
   const int whole = std::max(size, kPaperStampSize);
   if (set.size < whole) {
     return Invalid("the stamps are ", set.size, " pixels wide but the model needs ", whole);

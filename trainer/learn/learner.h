@@ -38,6 +38,10 @@ class Learner {
   virtual int FitsAtOnce() const { return 1; }
 };
 
+// `subject` starts the error, as in "the recipe".
+absl::Status CheckSetHasPlanes(const SetIndex& set, const std::vector<Plane>& planes,
+                               std::string_view subject);
+
 // `size` pixels a side. Below the paper's size, the sky and the noise still come from that.
 absl::StatusOr<InputSpec> InputOfSize(const SetIndex& set, std::vector<Plane> planes, int size,
                                       Scaling scaling);

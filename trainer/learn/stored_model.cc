@@ -1,10 +1,9 @@
 #include "trainer/learn/stored_model.h"
 
-#include <algorithm>
-
 #include "common/base/checksum.h"
 #include "common/base/status.h"
 #include "common/model/kinds.h"
+#include "trainer/learn/learner.h"
 #include "trainer/learn/training_record.h"
 
 namespace rbserve {
@@ -22,11 +21,7 @@ absl::StatusOr<StoredModel> StoredModel::Load(const std::filesystem::path& regis
 }
 
 absl::Status StoredModel::CheckPlanes(const SetIndex& set) const {
-  for (const Plane plane : model->input().planes) {
-    if (std::ranges::count(set.planes, plane) > 0) continue;
-    return Invalid(id.Text(), ": it needs a ", PlaneName(plane), " plane, and the set has none");
-  }
-  return absl::OkStatus();
+  return About(id.Text(), CheckSetHasPlanes(set, model->input().planes, "it"));
 }
 
 bool StoredModel::HasTrainingRecord() const {

@@ -19,10 +19,8 @@ absl::StatusOr<std::vector<double>> GivenWeights(std::vector<double> weights, si
   if (weights.size() != members) {
     return Invalid("there are ", members, " models but ", weights.size(), " weights");
   }
-  const double sum = std::reduce(weights.begin(), weights.end());
-  if (!(sum > 0)) return Invalid("every weight is 0");
-  for (double& weight : weights) weight /= sum;
-  return weights;
+  if (!(std::reduce(weights.begin(), weights.end()) > 0)) return Invalid("every weight is 0");
+  return SummingToOne(std::move(weights));
 }
 
 absl::Status CheckEnough(const HeldOut& rows) {
@@ -82,8 +80,10 @@ absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Da
   std::ranges::transform(members, given.begin(),
                          [&](auto& one) { return ensemble.weights[one.id]; });
 
-  CommonRows common = SharedHeldOut(members);
-  if (data != nullptr) {
+  CommonRows common;
+  if (data == nullptr) {
+    common = SharedHeldOut(members);
+  } else {
     RB_ASSIGN_OR_RETURN(common, RowsOfSet(members, *data, options.threads));
     RB_RETURN_IF_ERROR(CheckEnough(common.rows));
   }

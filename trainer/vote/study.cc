@@ -27,30 +27,38 @@ struct Vote {
   std::vector<double> weights;
 };
 
+// Each of `names` with the shared options, and a backbone once for each mode.
+absl::StatusOr<std::vector<RecipeOptions>> InEachMode(const std::vector<std::string>& names,
+                                                      const StudyOptions& options,
+                                                      std::set<std::string>& backbones) {
+  std::vector<RecipeOptions> models;
+  for (const std::string& name : names) {
+    RB_ASSIGN_OR_RETURN(const Recipe recipe, FindRecipe(name));
+    for (const BackboneMode mode : options.modes) {
+      RecipeOptions& model = models.emplace_back(options.train.settings);
+      model.recipe = name;
+      model.network.mode = mode;
+      if (recipe.family != RecipeFamily::kBackbone) break;
+      backbones.insert(name);
+    }
+  }
+  return models;
+}
+
 // The models to compare with come first. Only the others have an augmentation.
 absl::StatusOr<std::vector<RecipeOptions>> ListModels(const StudyOptions& options) {
-  std::vector<RecipeOptions> models;
   std::set<std::string> backbones;
-  for (const bool in_grid : {false, true}) {
-    for (const std::string& name : in_grid ? options.recipes : options.beside) {
-      RB_ASSIGN_OR_RETURN(const Recipe recipe, FindRecipe(name));
-      if (in_grid && !recipe.IsNetwork()) {
-        return Invalid(name, " takes no augmentation; give it to --beside");
-      }
-      RecipeOptions model = options.train.settings;
-      model.recipe = name;
-      for (const BackboneMode mode : options.modes) {
-        model.network.mode = mode;
-        if (!in_grid) models.push_back(model);
-        for (size_t i = 0; in_grid && i < options.batch_sizes.size(); ++i) {
-          for (const Augmentation augmentation : options.augmentations) {
-            model.network.batch_size = options.batch_sizes[i];
-            model.network.augmentation = augmentation;
-            models.push_back(model);
-          }
-        }
-        if (recipe.family != RecipeFamily::kBackbone) break;
-        backbones.insert(name);
+  RB_ASSIGN_OR_RETURN(auto models, InEachMode(options.beside, options, backbones));
+  RB_ASSIGN_OR_RETURN(auto grid, InEachMode(options.recipes, options, backbones));
+  for (RecipeOptions& model : grid) {
+    if (!FindRecipe(model.recipe)->IsNetwork()) {
+      return Invalid(model.recipe, " takes no augmentation; give it to --beside");
+    }
+    for (const int batch_size : options.batch_sizes) {
+      for (const Augmentation augmentation : options.augmentations) {
+        model.network.batch_size = batch_size;
+        model.network.augmentation = augmentation;
+        models.push_back(model);
       }
     }
   }

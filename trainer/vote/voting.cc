@@ -17,13 +17,13 @@ double Likelihood(float score, bool real) {
   return std::clamp<double>(real ? score : 1 - score, kLeastLikelihood, 1);
 }
 
+}  // namespace
+
 std::vector<double> SummingToOne(std::vector<double> weights) {
   const double sum = std::reduce(weights.begin(), weights.end());
   for (double& weight : weights) weight /= sum;
   return weights;
 }
-
-}  // namespace
 
 std::vector<double> EqualWeights(size_t members) {
   return SummingToOne(std::vector<double>(members, 1));

@@ -10,6 +10,7 @@ namespace rbserve {
 // Each member's score for each row.
 using Ballots = std::vector<absl::Span<const float>>;
 
+std::vector<double> SummingToOne(std::vector<double> weights);
 std::vector<double> EqualWeights(size_t members);
 
 // As the ensemble's model gives it. kNoScore where a member that has a weight has no score.

@@ -55,6 +55,15 @@ int CnnEpochs(const SetIndex& set, Augmentation augmentation) {
   return std::clamp<int>(std::lround(IsPaired(augmentation) ? passes / 2 : passes), 3, 40);
 }
 
+// The first of the top 30% of the convolutions.
+int FirstFineTunedLayer(const Graph& graph) {
+  std::vector<int> convolutions;
+  for (int i = 0; i <= graph.last(); ++i) {
+    if (graph.layers()[i].op == Op::kConv) convolutions.push_back(i);
+  }
+  return convolutions[convolutions.size() - std::lround(0.3 * convolutions.size())];
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Learner>> MakeCnnLearner(const Dataset& data,
@@ -84,14 +93,6 @@ absl::StatusOr<std::unique_ptr<Learner>> MakeAnnLearner(const Dataset& data,
                     .patience = 10};
   return MakeNetworkLearner(
       data, StartRecipe(options, std::move(input), Augmentation::kNone, phase), options.threads);
-}
-
-int FirstFineTunedLayer(const Graph& graph) {
-  std::vector<int> convolutions;
-  for (int i = 0; i <= graph.last(); ++i) {
-    if (graph.layers()[i].op == Op::kConv) convolutions.push_back(i);
-  }
-  return convolutions[convolutions.size() - std::lround(0.3 * convolutions.size())];
 }
 
 absl::StatusOr<std::unique_ptr<Learner>> MakeBackboneLearner(const Dataset& data,

@@ -3,7 +3,6 @@
 
 #include <memory>
 
-#include "common/model/network/graph.h"
 #include "trainer/learn/learner.h"
 #include "trainer/learn/recipe_options.h"
 
@@ -18,8 +17,5 @@ absl::StatusOr<std::unique_ptr<Learner>> MakeAnnLearner(const Dataset& data,
 // Fails if it cannot get the backbone's trained weights.
 absl::StatusOr<std::unique_ptr<Learner>> MakeBackboneLearner(const Dataset& data,
                                                              const RecipeOptions& options);
-
-// The first of the top 30% of the convolutions.
-int FirstFineTunedLayer(const Graph& graph);
 
 }  // namespace rbserve
