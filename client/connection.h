@@ -12,10 +12,13 @@ class Channel;
 
 namespace rbserve {
 
-// Calls to one server, each with a deadline. Errors name the address.
+// Calls to one server, each with a deadline. Errors name the address. Copies share the
+// connection, and any thread may call.
 class Connection {
  public:
   Connection(std::string address, double timeout_seconds);
+
+  double timeout_seconds() const { return timeout_seconds_; }
 
   absl::StatusOr<v1::ListModelsResponse> ListModels() const;
   absl::StatusOr<v1::ScoreBatchResponse> ScoreBatch(const v1::ScoreBatchRequest& request) const;

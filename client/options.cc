@@ -31,6 +31,10 @@ void AddScoringOptions(CLI::App& app, ClientOptions& options) {
       ->check(Between(0, 1));
   app.add_flag("--uncertainty", options.with_uncertainty,
                "Add the score's spread over the eight flips and turns");
+  app.add_option("--in-flight", options.in_flight,
+                 "How many requests may wait for an answer at once")
+      ->check(Between(1, 256))
+      ->capture_default_str();
 }
 
 }  // namespace rbserve

@@ -8,7 +8,7 @@ namespace rbserve {
 // --server, --timeout and --format.
 void AddServerOptions(CLI::App& app, ClientOptions& options);
 
-// Those, with --model, --threshold and --uncertainty.
+// Those, with --model, --threshold, --uncertainty and --in-flight.
 void AddScoringOptions(CLI::App& app, ClientOptions& options);
 
 }  // namespace rbserve

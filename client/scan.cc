@@ -51,6 +51,9 @@ std::vector<Column> Measurements(const std::vector<FrameFiles>& files,
   if (std::ranges::any_of(files, [](const FrameFiles& one) { return !one.field.empty(); })) {
     columns.push_back({"field", [](Row row) { return Cell(row.field); }});
   }
+  if (std::ranges::any_of(frames, &ScannedFrame::has_numbers)) {
+    columns.push_back({"number", [](Row row) { return row.number ? Cell(*row.number) : Cell(); }});
+  }
   return columns;
 }
 
@@ -124,6 +127,7 @@ Action Define(CLI::App& app) {
                  "A difference of your own, for one frame, in place of subtracting")
       ->type_name("FILE")
       ->excludes("--frames");
+  AddCatalogueOption(app, options->list);
   app.add_flag("--negative", options->scan.negative, "Find sources that have faded too");
   app.add_option("--regions", options->regions,
                  "A DS9 region file to write, or a folder for several frames")

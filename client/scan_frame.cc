@@ -13,21 +13,36 @@ namespace {
 
 constexpr int kPictureSize = 41;
 
-absl::StatusOr<std::vector<Source>> FindDips(const Frame& difference, const FrameOptions& options) {
-  RB_ASSIGN_OR_RETURN(
-      DetectedFrame dips,
-      DetectIn({Negated(difference.image), difference.calibration}, Plane::kDifference, options));
-  return std::move(dips.found.sources);
-}
-
 bool HasSaturatedCore(const DetectedFrame& science, Position at) {
   return science.found.saturation &&
          std::ranges::any_of(Crop(science.frame.image, at, 3).pixels(),
                              [&](float pixel) { return pixel >= *science.found.saturation; });
 }
 
+absl::StatusOr<Candidate> StampsOf(const Target& target, const SubtractedFrame& frame, int size) {
+  const Image& difference = frame.difference.frame.image;
+  const Position at = target.source.position;
+  if (!difference.Holds(at)) {
+    return Invalid("the position ", at.x, ", ", at.y, " is not on the ", SizeText(difference),
+                   " frame, whose first pixel is 1, 1");
+  }
+  Candidate candidate = frame.Stamps(at, size);
+  candidate.difference_is_dip = target.is_dip;
+  return candidate;
+}
+
+std::vector<bool> NearBright(const std::vector<Target>& targets, const DetectedFrame& science) {
+  std::vector<Source> sources;
+  sources.reserve(targets.size());
+  for (const Target& target : targets) {
+    // A search tree cannot hold NaN, and a row that is off the frame gets no flags.
+    sources.push_back(science.frame.image.Holds(target.source.position) ? target.source : Source());
+  }
+  return FindNearBright(science.found, sources);
+}
+
 ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
-                     const std::vector<Source>& sources, size_t first_dip) {
+                     const std::vector<Target>& targets) {
   const Frame& science = frame.science.frame;
   const Frame& difference = frame.difference.frame;
   absl::StatusOr<Astrometry> astrometry = Astrometry::Of(frame);
@@ -41,15 +56,17 @@ ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
                        .has_wcs = astrometry.ok(),
                        .has_zero_point = calibration.zero_point.has_value(),
                        .has_mjd = mjd.has_value()};
-  for (const Source& source : sources) {
-    scanned.rows.push_back(
-        {.position = source.position,
-         .flux = scanned.rows.size() < first_dip ? source.flux : -source.flux,
-         .snr = source.snr(),
-         .sky = astrometry.ok() ? astrometry->ToSky(source.position) : std::nullopt,
-         .magnitude = calibration.Magnitude(source.flux),
-         .mjd = mjd,
-         .field = files.field});
+  for (const auto& [source, is_dip, number] : targets) {
+    scanned.has_numbers |= number.has_value();
+    const bool placed = astrometry.ok() && difference.image.Holds(source.position);
+    scanned.rows.push_back({.position = source.position,
+                            .flux = is_dip ? -source.flux : source.flux,
+                            .snr = source.snr(),
+                            .sky = placed ? astrometry->ToSky(source.position) : std::nullopt,
+                            .magnitude = calibration.Magnitude(source.flux),
+                            .mjd = mjd,
+                            .field = files.field,
+                            .number = number});
   }
   return scanned;
 }
@@ -57,14 +74,12 @@ ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
 }  // namespace
 
 void FrameScanner::Score(const FrameFiles& files, const SubtractedFrame& frame,
-                         std::vector<ScanRow>& rows, size_t first_dip) {
+                         const std::vector<Target>& targets, std::vector<ScanRow>& rows) {
   const std::scoped_lock lock(mutex_);
   scorer_.SetSink(
       [next = rows.begin()](const v1::Result& result) mutable { next++->result = result; });
   for (size_t i = 0; i < rows.size(); ++i) {
-    Candidate candidate = frame.Stamps(rows[i].position, scorer_.size());
-    candidate.difference_is_dip = i >= first_dip;
-    scorer_.Add(absl::StrCat(files.science, ":", i), candidate);
+    scorer_.Add(absl::StrCat(files.science, ":", i), StampsOf(targets[i], frame, scorer_.size()));
   }
   scorer_.Flush();
 }
@@ -76,28 +91,24 @@ absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
                    " looks at the reference too; give --reference, or use a model of the "
                    "difference alone, such as one from --recipe forest");
   }
-  std::vector<Source> sources = frame.difference.found.sources;
-  const size_t first_dip = sources.size();
-  if (settings_.negative) {
-    RB_ASSIGN_OR_RETURN(const std::vector<Source> dips,
-                        About(files.science, FindDips(frame.difference.frame, settings_.frames)));
-    sources.insert(sources.end(), dips.begin(), dips.end());
-  }
-  ScannedFrame scanned = Measure(files, frame, sources, first_dip);
+  RB_ASSIGN_OR_RETURN(const std::vector<Target> targets,
+                      FindTargets(files, frame, settings_.frames, settings_.negative));
+  ScannedFrame scanned = Measure(files, frame, targets);
   std::vector<ScanRow>& rows = scanned.rows;
-  Score(files, frame, rows, first_dip);
+  Score(files, frame, targets, rows);
 
-  const std::vector<bool> near_bright = FindNearBright(frame.science.found, sources);
+  const std::vector<bool> near_bright = NearBright(targets, frame.science);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].result.has_prediction()) continue;
     v1::Prediction& prediction = *rows[i].result.mutable_prediction();
-    if (i >= first_dip) prediction.add_flags("negative");
+    if (targets[i].is_dip) prediction.add_flags("negative");
     if (near_bright[i]) prediction.add_flags("near_bright");
     if (HasSaturatedCore(frame.science, rows[i].position)) prediction.add_flags("saturated");
   }
   std::ranges::stable_sort(rows, std::greater(), &ScanRow::score);
   for (ScanRow& row : absl::MakeSpan(rows).subspan(0, settings_.pictured)) {
-    row.pictures = StampPictures(frame.Stamps(row.position, kPictureSize));
+    const bool on_frame = frame.science.frame.image.Holds(row.position);
+    row.pictures = StampPictures(on_frame ? frame.Stamps(row.position, kPictureSize) : Candidate());
   }
   return scanned;
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "client/scan_targets.h"
 #include "client/scorer.h"
 #include "common/formats/sky_position.h"
 #include "common/frames/subtractor.h"
@@ -24,7 +25,8 @@ struct ScanRow {
   std::optional<double> magnitude;
   std::optional<double> mjd;
   std::string field;
-  nlohmann::json pictures;  // For the frame's best rows only.
+  std::optional<int64_t> number;  // A catalogue's own.
+  nlohmann::json pictures;        // For the frame's best rows only.
 };
 
 struct ScannedFrame {
@@ -33,6 +35,7 @@ struct ScannedFrame {
   bool has_wcs = false;
   bool has_zero_point = false;
   bool has_mjd = false;
+  bool has_numbers = false;
 };
 
 struct ScanSettings {
@@ -50,8 +53,8 @@ class FrameScanner {
   absl::StatusOr<ScannedFrame> Scan(const FrameFiles& files, const SubtractedFrame& frame);
 
  private:
-  void Score(const FrameFiles& files, const SubtractedFrame& frame, std::vector<ScanRow>& rows,
-             size_t first_dip);
+  void Score(const FrameFiles& files, const SubtractedFrame& frame,
+             const std::vector<Target>& targets, std::vector<ScanRow>& rows);
 
   Scorer& scorer_;
   ScanSettings settings_;

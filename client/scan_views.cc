@@ -33,6 +33,7 @@ nlohmann::json Card(const ScanRow& row, const Scorer& scorer) {
 std::string RegionFile(const ScannedFrame& frame, const Scorer& scorer) {
   std::string text = "# Region file format: DS9 version 4.1\nimage\n";
   for (const ScanRow& row : frame.rows) {
+    if (!std::isfinite(row.position.x + row.position.y)) continue;
     text += std::format("circle({:.2f},{:.2f},{:.1f}) # ", row.position.x, row.position.y,
                         std::max(2.0 * frame.fwhm, 4.0));
     if (!row.result.has_prediction()) {

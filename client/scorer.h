@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "client/connection.h"
+#include "absl/strings/str_cat.h"
+#include "client/batch_stream.h"
 #include "client/table.h"
 #include "common/cli/program.h"
 #include "common/image/candidate.h"
@@ -19,18 +19,14 @@ struct ClientOptions {
   std::string model;
   std::optional<float> threshold;
   bool with_uncertainty = false;
+  int in_flight = 8;
 };
 
-// How many rows to send, after `rows` took `seconds`. One model is 10,000 times slower than
-// another.
-size_t NextBatchRows(size_t rows, double seconds, double timeout);
-
-// Sends candidates in batches that keep within the server's limits and little memory. One version
-// scores them all, even if a label moves meanwhile.
+// One version scores all of its candidates, even if a label moves meanwhile.
 class Scorer {
  public:
   // Gets each candidate's result, with its id, in the order of Add.
-  using Sink = std::function<void(const v1::Result&)>;
+  using Sink = BatchStream::Sink;
 
   // Asks the server which version the options mean, and what it needs.
   static absl::StatusOr<Scorer> Connect(const ClientOptions& options);
@@ -39,7 +35,7 @@ class Scorer {
   int size() const { return model_.size(); }
 
   // Such as "mine@2".
-  const std::string& model() const { return request_.model(); }
+  std::string model() const { return absl::StrCat(model_.name(), "@", model_.version()); }
   float threshold() const { return threshold_; }
   bool IsReal(const v1::Result& result) const {
     return result.has_prediction() && result.prediction().score() >= threshold_;
@@ -64,18 +60,17 @@ class Scorer {
   Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,
          std::vector<Plane> planes);
 
-  Connection connection_;
+  void Count(const v1::Result& result);
+  Sink Counting() {
+    return [this](const v1::Result& result) { Count(result); };
+  }
+
   v1::ModelInfo model_;
   std::vector<Plane> planes_;
   float threshold_;
-  double timeout_;
+  bool with_uncertainty_;
+  BatchStream stream_;
   Sink sink_;
-
-  size_t batch_rows_ = 4;
-  v1::ScoreBatchRequest request_;
-  size_t request_bytes_ = 0;
-  std::vector<v1::Result> waiting_;  // Those with no error yet are in `request_`.
-  absl::Status server_failure_;
   size_t scored_ = 0;
   size_t failed_ = 0;
   std::string first_error_;

@@ -32,12 +32,15 @@ Json ToJson(const Cell& cell) {
 }  // namespace
 
 Cell Rounded(std::optional<double> value, int decimals) {
-  if (!value) return {};
+  if (!value || !std::isfinite(*value)) return {};
   const double scale = std::pow(10, decimals);
   return std::round(*value * scale) / scale;
 }
 
-Cell Exact(float value) { return std::strtod(std::format("{}", value).c_str(), nullptr); }
+Cell Exact(float value) {
+  if (!std::isfinite(value)) return {};
+  return std::strtod(std::format("{}", value).c_str(), nullptr);
+}
 
 Table::Table(std::ostream& out, Format format, std::vector<std::string> columns)
     : out_(out), format_(format), columns_(std::move(columns)) {

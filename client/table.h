@@ -12,6 +12,8 @@ namespace rbserve {
 // Nothing, text, a number, or a list of words.
 using Cell = std::variant<std::monostate, std::string, int64_t, double, std::vector<std::string>>;
 
+// Each is empty for NaN.
+
 // Rounded to `decimals` places.
 Cell Rounded(std::optional<double> value, int decimals);
 // The shortest decimal that reads back as the same float.

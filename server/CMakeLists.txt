@@ -1,5 +1,8 @@
-add_library(rb_server listen_address.cc model_table.cc request.cc scorer_service.cc worker_pool.cc)
-target_link_libraries(rb_server PUBLIC rb_cli rb_registry rb_wire rb_scorer_proto absl::any_invocable)
+add_library(rb_request request.cc)
+target_link_libraries(rb_request PUBLIC rb_wire rb_scorer_proto)
+
+add_library(rb_server listen_address.cc model_table.cc scorer_service.cc worker_pool.cc)
+target_link_libraries(rb_server PUBLIC rb_cli rb_registry rb_request absl::any_invocable)
 
 add_executable(rb-server main.cc)
 target_link_libraries(rb-server

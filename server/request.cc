@@ -65,6 +65,15 @@ absl::Status CheckCandidateCount(grpc::ByteBuffer& bytes) {
   return Invalid("the request has ", count, " candidates but the limit is ", kMaxCandidates);
 }
 
+absl::Status CheckCutouts(const v1::ScoreBatchRequest& request) {
+  size_t size = 0;
+  for (const v1::Candidate& candidate : request.candidates()) size += InflatedSize(candidate);
+  if (size <= kMaxRequestBytes) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat("with its cutouts inflated the request has ",
+                                                   size, " bytes but the limit is ",
+                                                   kMaxRequestBytes));
+}
+
 absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
   Reading reading(bytes);
   if (request.ParseFromZeroCopyStream(reading.stream()) && !reading.damaged()) {
@@ -83,7 +92,8 @@ absl::Status ParseRequest(grpc::ByteBuffer bytes, google::protobuf::Message& req
 absl::Status ParseRequest(grpc::ByteBuffer bytes, v1::ScoreBatchRequest& request) {
   RB_RETURN_IF_ERROR(CheckSize(bytes));
   RB_RETURN_IF_ERROR(CheckCandidateCount(bytes));
-  return Parse(bytes, request);
+  RB_RETURN_IF_ERROR(Parse(bytes, request));
+  return CheckCutouts(request);
 }
 
 }  // namespace rbserve

@@ -1,13 +1,18 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-add_library(rb_test_support support/files.cc support/programs.cc support/sky.cc
-                            support/stamp_sets.cc support/star_field.cc)
-target_link_libraries(rb_test_support 
-  PUBLIC rb_simulate rb_sky rb_sets GTest::gmock_main GTest::gmock
+add_library(rb_test_files support/alerts.cc support/files.cc)
+target_link_libraries(rb_test_files PUBLIC rb_image GTest::gmock PRIVATE Snappy::snappy ZLIB::ZLIB)
+target_compile_definitions(rb_test_files PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_library(rb_test_support support/programs.cc support/sky.cc support/stamp_sets.cc
+                            support/star_field.cc)
+target_link_libraries(rb_test_support
+  PUBLIC rb_test_files rb_simulate rb_sky rb_sets GTest::gmock_main
   PRIVATE rb_network)
-target_compile_definitions(rb_test_support
-  PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+target_compile_definitions(rb_test_support PUBLIC BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+add_subdirectory(fuzz)
 
 function(rb_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -46,3 +51,15 @@ rb_test(programs_test
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(programs_test programs)
+
+rb_test(survey_test
+  SOURCES common/base/folder_walk_test.cc common/formats/alert_test.cc common/formats/avro_test.cc
+          common/formats/catalogue_test.cc common/formats/cutout_test.cc
+          common/formats/pictures_test.cc common/formats/samples_test.cc
+          common/image/scaling_test.cc fuzz/replay_test.cc programs/alerts_test.cc
+          programs/catalogues_test.cc programs/examples_test.cc support/onnx_models.cc
+          trainer/import_model_test.cc
+  LIBRARIES rb_client rb_fuzz_targets rb_import rb_manifest_proto rb_scorer_proto rbserve_client
+            libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json ONNX::onnx PNG::PNG)
+target_compile_definitions(survey_test PRIVATE CPP_EXAMPLE="$<TARGET_FILE:score-example>")
+add_dependencies(survey_test programs score-example)

@@ -1,12 +1,13 @@
 add_subdirectory(sets)
 add_subdirectory(learn)
+add_subdirectory(import)
 add_subdirectory(vote)
 add_subdirectory(report)
 add_subdirectory(simulate)
 
 add_executable(rb-trainer
-  main.cc commands/ensemble.cc commands/evaluate.cc commands/import_set.cc commands/inject.cc
-  commands/known_objects.cc commands/label.cc commands/model_command.cc commands/quick_build.cc
-  commands/set_command.cc commands/simulate.cc commands/study.cc commands/subtract.cc
-  commands/train.cc)
-target_link_libraries(rb-trainer PRIVATE rb_sets rb_learn rb_vote rb_report rb_simulate)
+  main.cc commands/ensemble.cc commands/evaluate.cc commands/import_model.cc commands/import_set.cc
+  commands/inject.cc commands/known_objects.cc commands/label.cc commands/model_command.cc
+  commands/quick_build.cc commands/set_command.cc commands/simulate.cc commands/study.cc
+  commands/subtract.cc commands/train.cc)
+target_link_libraries(rb-trainer PRIVATE rb_sets rb_learn rb_import rb_vote rb_report rb_simulate)

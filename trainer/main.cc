@@ -6,6 +6,6 @@ int main(int argc, char** argv) {
       {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(),
        rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
        rbserve::EnsembleCommand(), rbserve::StudyCommand(), rbserve::EvaluateCommand(),
-       rbserve::LabelCommand(), rbserve::SimulateCommand()},
+       rbserve::ImportModelCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
       argc, argv);
 }

@@ -1,9 +1,11 @@
 #include "common/base/files.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
@@ -51,6 +53,21 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   return bytes;
 }
 
+std::string FirstBytes(const fs::path& path, size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(std::ifstream(path, std::ios::binary).read(bytes.data(), count).gcount());
+  return bytes;
+}
+
+absl::Status CheckWithin(const fs::path& folder, const fs::path& name) {
+  std::error_code error;
+  const fs::path base = fs::canonical(folder, error);
+  const fs::path target = error ? fs::path() : fs::weakly_canonical(base / name, error);
+  if (error) return absl::ErrnoToStatus(error.value(), (folder / name).string());
+  if (std::ranges::mismatch(base, target).in1 == base.end()) return absl::OkStatus();
+  return Invalid(folder.string(), ": ", name.string(), " is a file outside this folder");
+}
+
 absl::Status MakeFolders(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -85,6 +102,17 @@ absl::Status Staging::Commit(const fs::path& destination, bool overwrite) {
   if (!overwrite && access(destination.c_str(), F_OK) == 0) return Exists(destination);
   if (rename(path_.c_str(), destination.c_str()) != 0) return LastError(destination);
   return Sync(fs::absolute(destination).parent_path());
+}
+
+MemoryFile::MemoryFile() : descriptor_(memfd_create("rbserve", MFD_CLOEXEC)) {}
+
+MemoryFile::~MemoryFile() { close(descriptor_); }
+
+fs::path MemoryFile::path() const { return absl::StrCat("/proc/self/fd/", descriptor_); }
+
+absl::Status MemoryFile::Append(std::string_view bytes) {
+  if (write(descriptor_, bytes.data(), bytes.size()) == std::ssize(bytes)) return absl::OkStatus();
+  return absl::ResourceExhaustedError("there is no room for it in memory");
 }
 
 absl::Status WriteFile(const fs::path& path, std::string_view bytes, bool overwrite) {

@@ -17,6 +17,12 @@ absl::Status CheckInputFile(const fs::path& path);
 
 absl::StatusOr<std::string> ReadFile(const fs::path& path);
 
+// Up to `count` of them. None where the file cannot be read.
+std::string FirstBytes(const fs::path& path, size_t count);
+
+// For a name that came from a file: refuses one that leads out of `folder`, by a link too.
+absl::Status CheckWithin(const fs::path& folder, const fs::path& name);
+
 // Refuses a folder, and an existing file unless `overwrite`. Makes the folders above `path`.
 absl::Status PrepareOutputFile(const fs::path& path, bool overwrite);
 
@@ -38,6 +44,21 @@ class Staging {
 
  private:
   fs::path path_;
+};
+
+// A file that has a path but lives in memory, for a library that opens only paths.
+class MemoryFile {
+ public:
+  MemoryFile();
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile();
+
+  fs::path path() const;
+  absl::Status Append(std::string_view bytes);
+
+ private:
+  int descriptor_;
 };
 
 // Writes aside, syncs and renames.

@@ -1,8 +1,5 @@
 #include "common/formats/csv_table.h"
 
-#include <unicode/ucnv.h>
-#include <unicode/unistr.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -12,24 +9,13 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
+#include "common/formats/text_file.h"
 #include "re2/re2.h"
 
 namespace rbserve {
 namespace {
 
-constexpr size_t kMostBytes = size_t{1} << 30;
 constexpr size_t kLastHeaderRow = 200;
-
-std::string Decode(const std::string& bytes) {
-  UErrorCode error = U_ZERO_ERROR;
-  int32_t mark = 0;
-  const char* charset = ucnv_detectUnicodeSignature(bytes.data(), bytes.size(), &mark, &error);
-  std::string text;
-  icu::UnicodeString(bytes.data() + mark, bytes.size() - mark, charset ? charset : "UTF-8")
-      .findAndReplace(u"\u00a0", u" ")
-      .toUTF8String(text);
-  return text;
-}
 
 // "RA (deg)" is "ra". Other units stay in the name, so that hours are never taken for degrees.
 std::string Spelling(std::string_view heading) {
@@ -90,14 +76,10 @@ bool ShowsDecimalComma(std::string_view cell) {
 
 absl::StatusOr<CsvTable> CsvTable::Read(const fs::path& path,
                                         const std::vector<ColumnNames>& columns) {
-  RB_RETURN_IF_ERROR(CheckInputFile(path));
+  RB_ASSIGN_OR_RETURN(const std::string text, ReadText(path));
   CsvTable table;
   table.path_ = path;
-  if (const size_t size = fs::file_size(path); size > kMostBytes) {
-    return table.Error(absl::StrCat("it has ", size, " bytes but a table's limit is 1 GiB"));
-  }
-  RB_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  RB_RETURN_IF_ERROR(table.Parse(Decode(bytes), columns));
+  RB_RETURN_IF_ERROR(table.Parse(text, columns));
   return table;
 }
 
@@ -109,8 +91,9 @@ absl::Status CsvTable::Parse(std::string_view text, const std::vector<ColumnName
   RB_ASSIGN_OR_RETURN(records_, About(path_.string(), SplitCsv(text, header.delimiter, SIZE_MAX)));
   if (header.indices.empty()) {
     const auto name = [](std::string* out, const ColumnNames& names) { *out += names[0]; };
-    return Error(absl::StrCat("it needs a header row that names its columns, from: ",
-                              absl::StrJoin(columns, ", ", name)));
+    return absl::NotFoundError(
+        absl::StrCat(path_.string(), ": it needs a header row that names its columns, from: ",
+                     absl::StrJoin(columns, ", ", name)));
   }
   for (const auto& [name, index] : header.indices) {
     if (!indices_.emplace(name, index).second) {

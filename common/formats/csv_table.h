@@ -20,6 +20,7 @@ using ColumnNames = std::vector<std::string>;
 class CsvTable {
  public:
   // The header is the early row that names most of `columns`. Other columns are ignored.
+  // NOT_FOUND where no row names any.
   static absl::StatusOr<CsvTable> Read(const std::filesystem::path& path,
                                        const std::vector<ColumnNames>& columns);
 

@@ -1,23 +1,17 @@
 #include "common/formats/fits_file.h"
 
-#include <zlib.h>
-
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <mutex>
 
-#include "absl/strings/match.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/image/image.h"
-#include "common/image/limits.h"
-#include "re2/re2.h"
 
 namespace rbserve {
 namespace {
 
-// cfitsio keeps open files, and the memory of gzipped ones, in global tables.
+// cfitsio keeps open files in global tables.
 std::mutex file_table_mutex;
 
 int CloseHandle(fitsfile* handle) {
@@ -26,41 +20,13 @@ int CloseHandle(fitsfile* handle) {
   return fits_close_file(handle, &status);
 }
 
-// cfitsio inflates a gzipped file whole as it opens it, so look at the first image's header before.
-absl::Status CheckDeclaredSize(const std::filesystem::path& path) {
-  std::string start(32 * 2880, ' ');
-  if (gzFile file = gzopen(path.c_str(), "rb")) {
-    gzread(file, start.data(), start.size());
-    gzclose(file);
-  }
-  // The standard fixes the order of these cards.
-  static const RE2 kSize(
-      R"((?:SIMPLE  = .{230}|XTENSION= 'IMAGE.{224})NAXIS1  = *(\d+).{0,70}NAXIS2  = *(\d+))",
-      RE2::Latin1);
-  int64_t width = 0;
-  int64_t height = 0;
-  return RE2::PartialMatch(start, kSize, &width, &height) ? CheckFrameSize(width, height)
-                                                          : absl::OkStatus();
-}
-
-// cfitsio unpacks by what a path contains: ".Z" or ".bz2" anywhere in it, and else as gzip. Where
-// that would be wrong, returns a link in `scratch` whose name tells the truth.
-absl::StatusOr<fs::path> TruthfulName(const fs::path& path, std::optional<Staging>& scratch) {
-  std::string magic(2, ' ');
-  std::ifstream(path, std::ios::binary).read(magic.data(), magic.size());
-  const std::string_view actual = magic == "BZ"         ? ".bz2"
-                                  : magic == "\x1f\x9d" ? ".Z"
-                                  : magic == "\x1f\x8b" ? ".gz"
-                                                        : "";
-  const std::string_view assumed = absl::StrContains(path.native(), ".Z")     ? ".Z"
-                                   : absl::StrContains(path.native(), ".bz2") ? ".bz2"
-                                                                              : ".gz";
-  // With "./" in front, a leading "~" or space is left alone.
-  if (actual.empty() || actual == assumed) return "." / path;
+// cfitsio knows `compress`'s format only by a ".Z" in the path. Returns a link in `scratch` that
+// has one.
+absl::StatusOr<fs::path> LinkNamedZ(const fs::path& path, std::optional<Staging>& scratch) {
   std::error_code error;
   scratch.emplace(fs::temp_directory_path(error));
   RB_RETURN_IF_ERROR(MakeFolders(scratch->path()));
-  fs::path link = scratch->path() / absl::StrCat("frame", actual);
+  fs::path link = scratch->path() / "frame.Z";
   fs::create_symlink(fs::absolute(path), link, error);
   if (error) return absl::ErrnoToStatus(error.value(), link.string());
   return link;
@@ -90,10 +56,18 @@ absl::Status FitsStatus(int status) {
 
 void FitsFile::Closer::operator()(fitsfile* handle) const { CloseHandle(handle); }
 
-absl::StatusOr<FitsFile> FitsFile::Open(const std::filesystem::path& path) {
-  RB_RETURN_IF_ERROR(CheckDeclaredSize(path));
+absl::StatusOr<FitsFile> FitsFile::Open(const std::filesystem::path& path, SizeCheck check) {
+  const std::string magic = FirstBytes(path, 2);
+  // With "./" in front, a leading "~" or space is left alone.
+  fs::path name = "." / path;
   std::optional<Staging> scratch;
-  RB_ASSIGN_OR_RETURN(const fs::path name, TruthfulName(path, scratch));
+  std::unique_ptr<MemoryFile> unpacked;
+  if (magic == "\x1f\x9d") {
+    RB_ASSIGN_OR_RETURN(name, LinkNamedZ(path, scratch));
+  } else if (magic == "\x1f\x8b" || magic == "BZ") {
+    RB_ASSIGN_OR_RETURN(unpacked, UnpackFits(path, check));
+    name = unpacked->path();
+  }
   const std::scoped_lock lock(file_table_mutex);
   fitsfile* handle = nullptr;
   int status = 0;
@@ -103,7 +77,7 @@ absl::StatusOr<FitsFile> FitsFile::Open(const std::filesystem::path& path) {
     return Invalid("this is not a FITS file, or it is cut off within its header");
   }
   RB_RETURN_IF_ERROR(FitsStatus(status));
-  return FitsFile(handle);
+  return FitsFile(handle, std::move(unpacked));
 }
 
 absl::StatusOr<FitsFile> FitsFile::Create(const std::filesystem::path& path) {

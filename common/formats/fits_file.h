@@ -11,6 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "common/formats/fits_unpack.h"
+#include "common/image/limits.h"
 
 namespace rbserve {
 
@@ -18,7 +20,9 @@ namespace rbserve {
 // One thread at a time may use a FitsFile. Its errors leave the file's name to the caller.
 class FitsFile {
  public:
-  static absl::StatusOr<FitsFile> Open(const std::filesystem::path& path);
+  // `check` sees the first image of a compressed file, before its pixels are unpacked.
+  static absl::StatusOr<FitsFile> Open(const std::filesystem::path& path,
+                                       SizeCheck check = CheckFrameSize);
   static absl::StatusOr<FitsFile> Create(const std::filesystem::path& path);
 
   // Flushes. A writer must call this to learn of a full disk.
@@ -43,8 +47,11 @@ class FitsFile {
   struct Closer {
     void operator()(fitsfile* handle) const;
   };
-  explicit FitsFile(fitsfile* handle) : handle_(handle) {}
+  explicit FitsFile(fitsfile* handle, std::unique_ptr<MemoryFile> unpacked = nullptr)
+      : unpacked_(std::move(unpacked)), handle_(handle) {}
 
+  // cfitsio takes two open files with one name for the same, so the name must stay ours.
+  std::unique_ptr<MemoryFile> unpacked_;
   std::unique_ptr<fitsfile, Closer> handle_;
 };
 

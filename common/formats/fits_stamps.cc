@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/status.h"
+#include "common/formats/cutout.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/fits_quantisation.h"
 #include "common/formats/stamp_layout.h"
@@ -15,36 +16,27 @@ struct Part {
   StampLayout layout;
 };
 
-class FitsStamps : public StampFile {
- public:
-  FitsStamps(FitsFile file, std::vector<Part> parts)
-      : file_(std::move(file)), parts_(std::move(parts)) {}
-
-  int64_t rows() const override { return parts_[0].layout.rows; }
-  bool has_rows() const override { return parts_[0].layout.has_rows; }
-
-  absl::StatusOr<Candidate> Read(int64_t row) override {
-    Candidate candidate;
-    for (const auto& [hdu, layout] : parts_) {
-      std::vector<float> values(layout.RowSize());
-      RB_RETURN_IF_ERROR(file_.MoveTo(hdu));
-      RB_RETURN_IF_ERROR(file_.ReadPixels(row * values.size(), absl::MakeSpan(values)));
-      Candidate part = layout.Unpack(values);
-      int64_t slice = row * layout.planes.size();
-      for (const Plane plane : layout.planes) {
-        candidate[plane] = std::move(part[plane]);
-        // With the planes interleaved, a tile is no part of one stamp.
-        if (layout.planes_last) continue;
-        RB_RETURN_IF_ERROR(MarkQuantisedFills(file_, slice++, candidate[plane]));
-      }
+absl::StatusOr<Candidate> ReadRow(FitsFile& file, const std::vector<Part>& parts, int64_t row) {
+  Candidate candidate;
+  for (const auto& [hdu, layout] : parts) {
+    std::vector<float> values(layout.RowSize());
+    RB_RETURN_IF_ERROR(file.MoveTo(hdu));
+    RB_RETURN_IF_ERROR(file.ReadPixels(row * values.size(), absl::MakeSpan(values)));
+    Candidate part = layout.Unpack(values);
+    int64_t slice = row * layout.planes.size();
+    for (const Plane plane : layout.planes) {
+      candidate[plane] = std::move(part[plane]);
+      // With the planes interleaved, a tile is no part of one stamp.
+      if (layout.planes_last) continue;
+      RB_RETURN_IF_ERROR(MarkQuantisedFills(file, slice++, candidate[plane]));
     }
-    return candidate;
   }
-
- private:
-  FitsFile file_;
-  std::vector<Part> parts_;
-};
+  if (const auto x = file.Number("CRPIX1"), y = file.Number("CRPIX2");
+      x && y && file.Number(kRubinCard)) {
+    candidate.position = {*x, *y};
+  }
+  return candidate;
+}
 
 // The plane of each of several images: by their names, or else as --planes says.
 absl::StatusOr<std::vector<Plane>> PlanesOfImages(const std::vector<ImageHdu>& images,
@@ -76,10 +68,14 @@ absl::StatusOr<Part> MakePart(const ImageHdu& image, StampOptions options) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& name,
-                                                          const StampOptions& options) {
+absl::Status ReadFitsStamps(const std::string& name, const StampOptions& options, RowSink sink) {
   const FitsName parsed = FitsName::Parse(name);
-  RB_ASSIGN_OR_RETURN(FitsFile file, FitsFile::Open(parsed.path));
+  const auto check = [&](int64_t width, int64_t height) {
+    // A selector may mean another image than the first.
+    if (!parsed.selectors.empty()) return CheckFrameSize(width, height);
+    return CheckNoFrame(width, height, kMaxStampSide);
+  };
+  RB_ASSIGN_OR_RETURN(FitsFile file, FitsFile::Open(parsed.path, check));
   RB_ASSIGN_OR_RETURN(std::vector<ImageHdu> images, ListImages(file));
   if (parsed.selectors.size() > 1) return Invalid("a file of stamps takes one [selector]");
   if (parsed.selectors.empty()) {
@@ -99,14 +95,17 @@ absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& nam
     RB_ASSIGN_OR_RETURN(const std::vector<Plane> planes, PlanesOfImages(images, options.planes));
     for (size_t i = 0; i < images.size(); ++i) {
       RB_ASSIGN_OR_RETURN(parts.emplace_back(),
-                          MakePart(images[i], {{planes[i]}, options.has_position}));
+                          MakePart(images[i], {{planes[i]}, options.position}));
       if (parts[i].layout.rows != parts[0].layout.rows) {
         return Invalid("HDU ", parts[i].hdu, " holds ", parts[i].layout.rows, " stamps but HDU ",
                        parts[0].hdu, " holds ", parts[0].layout.rows);
       }
     }
   }
-  return std::make_unique<FitsStamps>(std::move(file), std::move(parts));
+  const StampLayout& layout = parts[0].layout;
+  for (int64_t row = 0; row < layout.rows; ++row)
+    sink(layout.Id(name, row), ReadRow(file, parts, row));
+  return absl::OkStatus();
 }
 
 }  // namespace rbserve

@@ -5,7 +5,6 @@
 namespace rbserve {
 
 // Stamps in FITS: one image, a cube, or one extension a plane.
-absl::StatusOr<std::unique_ptr<StampFile>> OpenFitsStamps(const std::string& name,
-                                                          const StampOptions& options);
+absl::Status ReadFitsStamps(const std::string& name, const StampOptions& options, RowSink sink);
 
 }  // namespace rbserve

@@ -80,15 +80,14 @@ absl::StatusOr<Header> ReadHeader(std::istream& in) {
   return header;
 }
 
-class NpyStamps : public StampFile {
+class NpyArray {
  public:
-  NpyStamps(std::ifstream in, Header header, StampLayout layout)
+  NpyArray(std::ifstream in, Header header, StampLayout layout)
       : in_(std::move(in)), header_(std::move(header)), layout_(std::move(layout)) {}
 
-  int64_t rows() const override { return layout_.rows; }
-  bool has_rows() const override { return layout_.has_rows; }
+  int64_t rows() const { return layout_.rows; }
 
-  absl::StatusOr<Candidate> Read(int64_t row) override {
+  absl::StatusOr<Candidate> Read(int64_t row) {
     if (row < first_ || row >= first_ + count_) RB_RETURN_IF_ERROR(LoadBlock(row));
     std::vector<float> values(layout_.RowSize());
     for (size_t i = 0; i < values.size(); ++i) {
@@ -142,12 +141,10 @@ class NpyStamps : public StampFile {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<StampFile>> OpenNpyStamps(const std::string& name,
-                                                         const StampOptions& options) {
+absl::Status ReadNpyStamps(const std::string& name, const StampOptions& options, RowSink sink) {
   std::ifstream in(name, std::ios::binary);
-  if (!in) return Invalid("a .npy file takes no [selector]");
   RB_ASSIGN_OR_RETURN(Header header, ReadHeader(in));
-  RB_ASSIGN_OR_RETURN(StampLayout layout, StampLayout::Infer(header.shape, options));
+  RB_ASSIGN_OR_RETURN(const StampLayout layout, StampLayout::Infer(header.shape, options));
   const int64_t data_bytes = std::streamoff{in.seekg(0, std::ios::end).tellg()} - header.data_start;
   const int64_t row_bytes = layout.RowSize() * header.type.size;
   if (data_bytes / row_bytes < layout.rows) {
@@ -155,7 +152,9 @@ absl::StatusOr<std::unique_ptr<StampFile>> OpenNpyStamps(const std::string& name
                                             data_bytes / row_bytes, " of its ", layout.rows,
                                             " rows"));
   }
-  return std::make_unique<NpyStamps>(std::move(in), std::move(header), std::move(layout));
+  NpyArray array(std::move(in), std::move(header), layout);
+  for (int64_t row = 0; row < layout.rows; ++row) sink(layout.Id(name, row), array.Read(row));
+  return absl::OkStatus();
 }
 
 }  // namespace rbserve

@@ -5,7 +5,6 @@
 namespace rbserve {
 
 // NumPy's .npy, versions 1 to 3: any real numeric type, either byte order, C or Fortran order.
-absl::StatusOr<std::unique_ptr<StampFile>> OpenNpyStamps(const std::string& name,
-                                                         const StampOptions& options);
+absl::Status ReadNpyStamps(const std::string& name, const StampOptions& options, RowSink sink);
 
 }  // namespace rbserve

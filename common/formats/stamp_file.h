@@ -1,33 +1,34 @@
+// Files of candidates, in any format, read a row at a time.
 #pragma once
 
-#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "common/image/candidate.h"
 
 namespace rbserve {
 
+class AvroSchema;
+
+// Alerts tell their own planes, position and sign.
 struct StampOptions {
-  std::vector<Plane> planes;  // Their order in the file. Empty for the default.
-  bool has_position = false;  // With one, even a large image is taken as a stamp.
+  std::vector<Plane> planes;         // Their order in the file. Empty for the default.
+  std::optional<Position> position;  // With one, even a large image is taken as a stamp.
+  bool difference_is_dip = false;
+  std::shared_ptr<const AvroSchema> schema;  // Of packets that carry none.
 };
 
-// A file of candidates, read a few at a time. For one thread.
-class StampFile {
- public:
-  virtual ~StampFile() = default;
+// An id is the alert's own, or else FILE or FILE:ROW.
+using RowSink = absl::FunctionRef<void(const std::string& id, absl::StatusOr<Candidate>)>;
 
-  virtual int64_t rows() const = 0;
-  // False where the file is one candidate and has no axis of rows.
-  virtual bool has_rows() const = 0;
-  virtual absl::StatusOr<Candidate> Read(int64_t row) = 0;
-};
+// Chooses the reader by the file's content. An error, which starts with `name`, means no rows.
+absl::Status ReadStampFile(const std::string& name, const StampOptions& options, RowSink sink);
 
-// Chooses the reader by the file's content. Errors start with `name`.
-absl::StatusOr<std::unique_ptr<StampFile>> OpenStampFile(const std::string& name,
-                                                         const StampOptions& options);
+// The same for a file or a folder. A file that is no use gives one row, with its error.
+void ReadStamps(const std::string& name, const StampOptions& options, RowSink sink);
 
 }  // namespace rbserve

@@ -5,6 +5,12 @@
 #include "common/image/limits.h"
 
 namespace rbserve {
+namespace {
+
+// No survey cuts stamps so large, and scoring the middle of a frame would mean nothing.
+constexpr int kSmallestFrameSide = 256;
+
+}  // namespace
 
 absl::StatusOr<std::vector<Plane>> ChoosePlanes(int64_t count, const std::vector<Plane>& named) {
   if (!named.empty()) {
@@ -16,6 +22,18 @@ absl::StatusOr<std::vector<Plane>> ChoosePlanes(int64_t count, const std::vector
   return Invalid("each candidate has ", count, " planes; name them with --planes");
 }
 
+absl::Status CheckNoFrame(int64_t width, int64_t height, int largest_side) {
+  if (std::max(width, height) <= largest_side) return absl::OkStatus();
+  return Invalid("at ", width, "×", height,
+                 " this is a whole frame, not a stamp; use rb-client scan (--position makes a "
+                 "stamp of an image of up to ",
+                 kMaxStampSide, " pixels a side)");
+}
+
+std::string StampLayout::Id(const std::string& file, int64_t row) const {
+  return has_rows ? absl::StrCat(file, ":", row) : file;
+}
+
 absl::StatusOr<StampLayout> StampLayout::Infer(std::vector<int64_t> shape,
                                                const StampOptions& options) {
   const std::vector<Plane>& named = options.planes;
@@ -23,13 +41,9 @@ absl::StatusOr<StampLayout> StampLayout::Infer(std::vector<int64_t> shape,
   if (shape.size() < 2 || shape.size() > 4) {
     return Invalid(described, ", but stamps are H×W, N×H×W, N×3×H×W or N×H×W×3");
   }
-  // No survey cuts stamps so large, and scoring the middle of a frame would mean nothing.
-  if (shape.size() == 2 &&
-      std::max(shape[0], shape[1]) > (options.has_position ? kMaxStampSide : 255)) {
-    return Invalid("at ", shape[1], "×", shape[0],
-                   " this is a whole frame, not a stamp; use rb-client scan (--position makes a "
-                   "stamp of an image of up to ",
-                   kMaxStampSide, " pixels a side)");
+  if (shape.size() == 2) {
+    RB_RETURN_IF_ERROR(CheckNoFrame(shape[1], shape[0],
+                                    options.position ? kMaxStampSide : kSmallestFrameSide - 1));
   }
   StampLayout layout;
   // No stamp is three pixels wide, so a last axis that short holds planes.

@@ -31,14 +31,11 @@ absl::StatusOr<std::string> Locate(const CsvTable& table, size_t row, std::strin
 }
 
 absl::StatusOr<FrameFiles> ReadRow(const CsvTable& table, size_t row) {
-  if (!table.Text(row, "catalogue").empty()) {
-    return table.Error(row,
-                       "this release reads no catalogue; without it, rbserve detects the sources");
-  }
   FrameFiles files{.field = std::string(table.Text(row, "field"))};
   for (const auto& [column, name] : {std::pair{"science", &files.science},
                                      {"reference", &files.reference},
                                      {"difference", &files.difference},
+                                     {"catalogue", &files.catalogue},
                                      {"mask", &files.mask},
                                      {"referencemask", &files.reference_mask}}) {
     RB_ASSIGN_OR_RETURN(*name, Locate(table, row, table.Text(row, column)));
@@ -89,13 +86,14 @@ absl::StatusOr<std::vector<FrameFiles>> FromLists(const FrameListOptions& option
   if (options.science.empty()) return Invalid("give --science or --frames; see --help");
   const bool paired = needs != Needs::kAnything && !options.difference.empty();
   if ((paired && options.science.size() + options.difference.size() > 2) ||
-      (!options.exposures.empty() && options.science.size() > 1)) {
+      ((!options.exposures.empty() || !options.catalogue.empty()) && options.science.size() > 1)) {
     return Invalid("lists are never paired by position; give one frame, or a table with --frames");
   }
   std::vector<FrameFiles> frames;
   frames.reserve(options.science.size() + options.difference.size());
   for (const std::string& name : options.science) {
-    frames.push_back({.science = name, .exposures = options.exposures});
+    frames.push_back(
+        {.science = name, .exposures = options.exposures, .catalogue = options.catalogue});
   }
   for (const std::string& name : options.difference) {
     (paired ? frames[0] : frames.emplace_back()).difference = name;
@@ -129,7 +127,7 @@ std::vector<std::string> InputNames(const FrameListOptions& options,
   std::vector<std::string> names = {options.table};
   for (const FrameFiles& files : frames) {
     names.insert(names.end(), {files.science, files.reference, files.difference, files.mask,
-                               files.reference_mask});
+                               files.reference_mask, files.catalogue});
     names.insert(names.end(), files.exposures.begin(), files.exposures.end());
   }
   return names;

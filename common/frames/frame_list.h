@@ -20,12 +20,14 @@ struct FrameFiles {
   std::string reference_mask;
   std::vector<std::string> exposures;  // Those that `science` is a stack of.
   std::string field;
+  std::string catalogue;  // In place of our own detections.
 };
 
 // As the command line gives them.
 struct FrameListOptions {
   std::vector<std::string> science;
   std::vector<std::string> difference;
+  std::string catalogue;  // For one science frame.
   std::string table;
   // These stand in for a table's empty cells.
   std::string reference;

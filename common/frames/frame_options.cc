@@ -9,7 +9,7 @@ void AddFrameListOptions(CLI::App& app, FrameListOptions& options) {
       ->type_name("FILE");
   app.add_option("--frames", options.table,
                  "In place of those, a table with a row a frame and the columns science, "
-                 "reference, difference, mask and field as needed")
+                 "reference, difference, catalogue, mask and field as needed")
       ->type_name("CSV")
       ->excludes(science);
   app.add_option("--mask", options.mask, "An image whose non-zero pixels are bad in the new frames")
@@ -18,6 +18,13 @@ void AddFrameListOptions(CLI::App& app, FrameListOptions& options) {
   app.add_option("--reference-mask", options.reference_mask, "The same for the reference")
       ->type_name("FILE")
       ->group("FRAMES");
+}
+
+void AddCatalogueOption(CLI::App& app, FrameListOptions& options) {
+  app.add_option("--catalogue,--catalog", options.catalogue,
+                 "One frame's SExtractor catalogue, in place of detecting")
+      ->type_name("FILE")
+      ->excludes("--frames");
 }
 
 void AddFrameOptions(CLI::App& app, FrameOptions& options) {

@@ -11,4 +11,7 @@ void AddFrameListOptions(CLI::App& app, FrameListOptions& options);
 // Calibration and detection.
 void AddFrameOptions(CLI::App& app, FrameOptions& options);
 
+// After AddFrameListOptions.
+void AddCatalogueOption(CLI::App& app, FrameListOptions& options);
+
 }  // namespace rbserve

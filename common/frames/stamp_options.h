@@ -1,14 +1,17 @@
 #pragma once
 
-#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "common/cli/options.h"
-#include "common/image/candidate.h"
+#include "common/formats/stamp_file.h"
 
 namespace rbserve {
 
-// --planes and --position, for files of stamps.
-void AddStampOptions(CLI::App& app, std::vector<Plane>& planes, std::optional<Position>& position);
+// --planes. Its help starts with `whose`.
+void AddPlanesOption(CLI::App& app, std::vector<Plane>& planes, std::string_view whose);
+
+// That, with --position, --difference-is-dip and --schema, for the commands that read stamps.
+void AddStampOptions(CLI::App& app, StampOptions& options);
 
 }  // namespace rbserve

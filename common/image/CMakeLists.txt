@@ -1,2 +1,2 @@
-add_library(rb_image candidate.cc image.cc input.cc missing.cc)
+add_library(rb_image candidate.cc image.cc input.cc missing.cc scaling.cc)
 target_link_libraries(rb_image PUBLIC rb_base)

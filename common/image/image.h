@@ -45,10 +45,13 @@ class Image {
   // Missing where x, y is off the image.
   float OrMissing(int x, int y) const { return Contains(x, y) ? (*this)(x, y) : kMissing; }
 
-  // Whether `at` is on a pixel that is not missing.
+  // Whether `at` is on a pixel. NaN is not.
+  bool Holds(Position at) const {
+    return at.x >= 0.5 && at.y >= 0.5 && at.x < width_ + 0.5 && at.y < height_ + 0.5;
+  }
+  // And on one that is not missing.
   bool Covers(Position at) const {
-    return at.x >= 0.5 && at.y >= 0.5 && at.x < width_ + 0.5 && at.y < height_ + 0.5 &&
-           !std::isnan((*this)(NearestIndex(at.x), NearestIndex(at.y)));
+    return Holds(at) && !std::isnan((*this)(NearestIndex(at.x), NearestIndex(at.y)));
   }
 
   // Callers must keep the length.
@@ -71,7 +74,7 @@ inline Position Middle(const Image& stamp) {
   return {1.0 * x, 1.0 * y};
 }
 
-// The square of odd side `size` around the pixel nearest `centre`. Pixels off `image` are missing.
+// The square of `size` whose Middle is the pixel nearest `centre`. Pixels off `image` are missing.
 Image Crop(const Image& image, Position centre, int size);
 
 // The square of `side` whose first pixel is `left`, `bottom`. Off `image`, its edge repeats.

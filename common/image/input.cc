@@ -18,24 +18,23 @@ absl::StatusOr<Position> LocateSource(const Candidate& candidate, const Image& s
     }
     return Middle(stamp);
   }
+  if (stamp.Holds(*candidate.position)) return *candidate.position;
   const auto [x, y] = *candidate.position;
-  // Written so that NaN fails.
-  if (x >= 0.5 && x < stamp.width() + 0.5 && y >= 0.5 && y < stamp.height() + 0.5) {
-    return *candidate.position;
-  }
   return Invalid("the position ", x, ", ", y, " is not on the ", SizeText(stamp),
                  " stamp, whose first pixel is 1, 1");
 }
 
+absl::Status CheckVaries(const Image& stamp, std::string_view name) {
+  if (!IsConstant(stamp)) return absl::OkStatus();
+  return Invalid("the ", name, " stamp",
+                 PresentPixels(stamp).empty() ? " has only missing pixels" : " is constant");
+}
+
 absl::Status CheckScorable(const Image& crop, std::string_view name) {
-  const float centre = crop(crop.width() / 2, crop.height() / 2);
-  if (std::isnan(centre)) {
-    const bool blank = PresentPixels(crop).empty();
-    return Invalid("the ", name, " stamp",
-                   blank ? " has only missing pixels" : "'s centre is a missing pixel");
+  if (std::isnan(crop(crop.width() / 2, crop.height() / 2)) && !PresentPixels(crop).empty()) {
+    return Invalid("the ", name, " stamp's centre is a missing pixel");
   }
-  if (IsConstant(crop)) return Invalid("the ", name, " stamp is constant");
-  return absl::OkStatus();
+  return CheckVaries(crop, name);
 }
 
 // Whether a whole outer row or column is missing.
@@ -64,108 +63,93 @@ bool IsDeepDip(const Image& crop) {
   return level < sky - 3 * RobustSigma(present, sky);
 }
 
-// In double, because the squares of values near 1e30 or 1e-25 do not fit a float.
-void ScaleSignedLog(const Image& crop, int side, absl::Span<float> out) {
-  const std::vector<float>& pixels = crop.pixels();
-  const double median = Median(PresentPixels(crop));
-  const auto excess = [&](float pixel) { return std::isnan(pixel) ? 0 : pixel - median; };
-  double sum = 0;
-  double squares = 0;
-  for (const float pixel : pixels) {
-    sum += excess(pixel);
-    squares += excess(pixel) * excess(pixel);
-  }
-  const double mean = sum / pixels.size();
-  const double sigma = std::sqrt(squares / pixels.size() - mean * mean);
-  const int margin = (crop.width() - side) / 2;
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; ++x) {
-      const float deviation = excess(crop(margin + x, margin + y)) / sigma;
-      out[y * side + x] = std::copysign(std::log10(1 + std::abs(deviation)), deviation);
-    }
-  }
+// The first pixel and the length of what a model of `size` sees on one axis, if it pads for itself.
+std::pair<int, int> Window(int length, double source, int size) {
+  if (length <= size) return {0, length};
+  const int first = NearestIndex(source) - size / 2;
+  return {std::max(first, 0), std::min(first + size, length) - std::max(first, 0)};
 }
 
-void CopyMiddle(const Image& crop, int side, absl::Span<float> out) {
-  std::ranges::copy(Crop(crop, Middle(crop), side).pixels(), out.begin());
-}
-
-void ScaleAsinh(const Image& crop, int side, absl::Span<float> out) {
-  // Far past any real contrast, and its square still fits a float.
-  constexpr double kLargest = 1e9;
-  const auto [level, sigma] = SkyOf(crop);
-  CopyMiddle(crop, side, out);
-  for (float& pixel : out) {
-    const double excess = std::isnan(pixel) || sigma == 0 ? 0 : (pixel - level) / sigma;
-    const float size = std::min(std::abs(excess), kLargest);
-    // std::asinh takes three times as long.
-    pixel = std::copysign(std::log(size + std::sqrt(size * size + 1)), excess);
-  }
-}
-
-struct ScalingRule {
-  std::string_view name;
-  // Writes the middle `side` × `side` pixels.
-  void (*apply)(const Image& crop, int side, absl::Span<float> out);
-};
-
-// In the order of `Scaling`. Manifests store the names.
-constexpr std::array kScalings = {ScalingRule{"signed-log", ScaleSignedLog},
-                                  ScalingRule{"asinh", ScaleAsinh},
-                                  ScalingRule{"none", CopyMiddle}};
-
-}  // namespace
-
-Sky SkyOf(const Image& stamp) {
-  const std::vector<float> present = PresentPixels(stamp);
-  if (present.empty()) return {};
-  Sky sky{.level = Median(present)};
-  sky.sigma = RobustSigma(present, sky.level);
-  if (sky.sigma > 0) return sky;
-  constexpr double kSigmaOverMeanDeviation = 1.2533;
-  for (const float pixel : present) {
-    sky.sigma += kSigmaOverMeanDeviation * std::abs(pixel - sky.level) / present.size();
-  }
-  return sky;
-}
-
-std::string_view ScalingName(Scaling scaling) { return kScalings[static_cast<int>(scaling)].name; }
-
-absl::StatusOr<Scaling> ParseScaling(std::string_view name) {
-  const auto rule = std::ranges::find(kScalings, name, &ScalingRule::name);
-  if (rule == kScalings.end()) return Invalid("this release knows no scaling \"", name, "\"");
-  return static_cast<Scaling>(rule - kScalings.begin());
-}
-
-absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size) {
+absl::StatusOr<Image> MarkedStamp(const Candidate& candidate, Plane plane, Plane like) {
   Image stamp = candidate[plane];
   if (!stamp.SameSize(candidate[like])) {
     return Invalid("the ", PlaneName(plane), " stamp is ", SizeText(stamp), " but the ",
                    PlaneName(like), " stamp is ", SizeText(candidate[like]));
   }
-  RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
   MarkMissing(stamp);  // Before the crop, which could leave too little of a strip to know it by.
+  return stamp;
+}
+
+// What braai takes: the whole stamp or, of a larger one, what a survey's cutout would have held.
+absl::StatusOr<Image> WholeStamp(const Candidate& candidate, Plane plane, const InputSpec& spec) {
+  RB_ASSIGN_OR_RETURN(Image stamp, MarkedStamp(candidate, plane, spec.planes.front()));
+  RB_RETURN_IF_ERROR(CheckVaries(stamp, PlaneName(plane)));
+  // braai does not know this fill, and its scores depend on that.
+  for (size_t i = 0; i < stamp.pixels().size(); ++i) {
+    const float pixel = candidate[plane].pixels()[i];
+    if (IsLargestFloat(pixel)) stamp.pixels()[i] = pixel;
+  }
+  if (std::max(stamp.width(), stamp.height()) <= spec.size) return stamp;
+  RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
+  const auto [left, width] = Window(stamp.width(), source.x, spec.size);
+  const auto [bottom, height] = Window(stamp.height(), source.y, spec.size);
+  Image window(width, height);
+  for (int y = 0; y < height; ++y) std::copy_n(&stamp(left, bottom + y), width, &window(0, y));
+  RB_RETURN_IF_ERROR(CheckVaries(window, PlaneName(plane)));
+  return window;
+}
+
+// A stamp that is cut off, and has no position, has no centre to check.
+absl::StatusOr<View> UnplacedView(const Candidate& candidate, const InputSpec& spec) {
+  View view{.flags = {"edge"}};
+  for (const Plane plane : spec.planes) {
+    RB_ASSIGN_OR_RETURN(Image stamp, WholeStamp(candidate, plane, spec));
+    view.planes.push_back(Upright(std::move(stamp), plane, candidate));
+  }
+  return view;
+}
+
+absl::StatusOr<View> CentredView(const Candidate& candidate, const InputSpec& spec) {
+  View view;
+  bool dip = false;
+  for (const Plane plane : spec.planes) {
+    RB_ASSIGN_OR_RETURN(Image crop, CropToSource(candidate, plane, spec.planes.front(), spec.size));
+    RB_RETURN_IF_ERROR(CheckScorable(crop, PlaneName(plane)));
+    view.planes.push_back(Upright(std::move(crop), plane, candidate));
+    if (plane == Plane::kDifference) dip = IsDeepDip(view.planes.back());
+  }
+  if (std::ranges::any_of(view.planes, RunsOffEdge)) view.flags.emplace_back("edge");
+  if (dip) view.flags.emplace_back("dip");
+  return view;
+}
+
+}  // namespace
+
+Image Upright(Image stamp, Plane plane, const Candidate& candidate) {
+  if (plane == Plane::kDifference && candidate.difference_is_dip) return Negated(std::move(stamp));
+  return stamp;
+}
+
+absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size) {
+  RB_ASSIGN_OR_RETURN(const Image stamp, MarkedStamp(candidate, plane, like));
+  RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
   return Crop(stamp, source, size);
 }
 
 absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec) {
-  View view;
-  bool dip = false;
   for (const Plane plane : spec.planes) {
-    const std::string_view name = PlaneName(plane);
-    if (candidate[plane].empty()) {
-      return Invalid("the model needs a ", name, " stamp, and there is none");
-    }
-    RB_ASSIGN_OR_RETURN(Image crop, CropToSource(candidate, plane, spec.planes.front(), spec.size));
-    RB_RETURN_IF_ERROR(CheckScorable(crop, name));
-    if (plane == Plane::kDifference) {
-      if (candidate.difference_is_dip) crop = Negated(std::move(crop));
-      dip = IsDeepDip(crop);
-    }
-    view.planes.push_back(std::move(crop));
+    if (!candidate[plane].empty()) continue;
+    return Invalid("the model needs a ", PlaneName(plane), " stamp, and there is none");
   }
-  if (std::ranges::any_of(view.planes, RunsOffEdge)) view.flags.emplace_back("edge");
-  if (dip) view.flags.emplace_back("dip");
+  if (spec.scaling != Scaling::kBraai) return CentredView(candidate, spec);
+  const Image& first = candidate[spec.planes.front()];
+  if (!candidate.position && std::min(first.width(), first.height()) < spec.size) {
+    return UnplacedView(candidate, spec);
+  }
+  // The same checks and flags as for any model, but other pixels.
+  RB_ASSIGN_OR_RETURN(View view, CentredView(candidate, spec));
+  RB_ASSIGN_OR_RETURN(View whole, UnplacedView(candidate, spec));
+  view.planes = std::move(whole.planes);
   return view;
 }
 
@@ -173,8 +157,7 @@ void AppendInput(const View& view, const InputSpec& spec, Batch& batch) {
   const absl::Span<float> row = batch.AddRow();
   const size_t area = spec.RowSide() * spec.RowSide();
   for (size_t i = 0; i < view.planes.size(); ++i) {
-    kScalings[static_cast<int>(spec.scaling)].apply(view.planes[i], spec.RowSide(),
-                                                    row.subspan(i * area, area));
+    Scale(view.planes[i], spec.scaling, spec.RowSide(), row.subspan(i * area, area));
   }
 }
 

@@ -8,30 +8,9 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "common/image/candidate.h"
+#include "common/image/scaling.h"
 
 namespace rbserve {
-
-enum class Scaling {
-  // The quick-build paper's equation 1: sign(p - median) log10(1 + |p - median| / sigma), where
-  // missing pixels are first set to the median and sigma is the standard deviation.
-  kSignedLog,
-  // asinh((p - median) / sigma), with the sky's sigma from SkyOf. Missing pixels are 0.
-  kAsinh,
-  // The raw pixels, with NaN for missing, for a model that scales them itself.
-  kNone,
-};
-
-struct Sky {
-  double level = 0;
-  double sigma = 0;
-};
-
-// The median, and the sigma that the median absolute deviation gives or, where most pixels are
-// equal, the mean one. Sigma is 0 only for a constant stamp.
-Sky SkyOf(const Image& stamp);
-
-std::string_view ScalingName(Scaling scaling);
-absl::StatusOr<Scaling> ParseScaling(std::string_view name);
 
 // The side of the quick-build paper's stamps.
 inline constexpr int kPaperStampSize = 21;
@@ -41,7 +20,7 @@ struct InputSpec {
   size_t RowSize() const { return planes.size() * RowSide() * RowSide(); }
 
   std::vector<Plane> planes;
-  int size = 0;  // Odd.
+  int size = 0;  // Odd, except in an imported model.
   Scaling scaling = Scaling::kSignedLog;
   // Unless 0, the odd side of the middle that is kept after scaling. A few pixels around a source
   // would not tell the sky's level.
@@ -71,9 +50,13 @@ class Batch {
 
 // What a model sees of a candidate, before scaling.
 struct View {
-  std::vector<Image> planes;  // As the spec lists them, centred on the source.
+  // As the spec lists them, and centred on the source, except for Scaling::kBraai.
+  std::vector<Image> planes;
   std::vector<std::string> flags;
 };
+
+// `stamp`, which is of that plane of `candidate`, with the sign that makes the source a peak.
+Image Upright(Image stamp, Plane plane, const Candidate& candidate);
 
 // One plane, centred on the source and with its fills marked. It must be as large as `like`.
 absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size);

@@ -81,7 +81,10 @@ void MarkZeroStrips(Image& image) {
 
 void MarkMissing(Image& image) {
   for (float& pixel : image.pixels()) {
-    if (std::isinf(pixel) || pixel == kHotpantsFill || pixel == kAtlasFill) pixel = kMissing;
+    if (std::isinf(pixel) || IsLargestFloat(pixel) || pixel == kHotpantsFill ||
+        pixel == kAtlasFill) {
+      pixel = kMissing;
+    }
   }
   MarkZeroStrips(image);
 }

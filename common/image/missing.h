@@ -7,8 +7,13 @@ namespace rbserve {
 inline constexpr float kHotpantsFill = 1e-30F;
 inline constexpr float kAtlasFill = -31415;
 
-// Turns to NaN the values that pipelines write for "no data": ±Inf, HOTPANTS's 1e-30, ATLAS's
-// -31415, and the strips of exact zeros that aligners leave along an edge.
+// Some of ZTF's references have it where the science stamp has NaN.
+inline bool IsLargestFloat(float pixel) {
+  return std::abs(pixel) == std::numeric_limits<float>::max();
+}
+
+// Turns to NaN the values that pipelines write for "no data": ±Inf, the largest float, HOTPANTS's
+// 1e-30, ATLAS's -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);
 
 // The same for strips of any one value along a frame's edge, as from an aligner that fills with the

@@ -4,6 +4,7 @@
 #include "common/model/ensemble/ensemble_model.h"
 #include "common/model/forest/forest_model.h"
 #include "common/model/network/network_model.h"
+#include "common/model/onnx/onnx_model.h"
 
 namespace rbserve {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::array kKinds = {
     Kind{kForestKind, [](const InputSpec& input, const ModelFiles& files,
                          Device) { return DecodeForestModel(input, files); }},
     Kind{kNetworkKind, DecodeNetworkModel},
+    Kind{kOnnxKind, [](const InputSpec& input, const ModelFiles& files,
+                       Device) { return DecodeOnnxModel(input, files); }},
     Kind{kEnsembleKind, [](const InputSpec& input, const ModelFiles& files, Device device) {
            return DecodeEnsembleModel(input, files, DecoderOn(device));
          }}};

@@ -6,24 +6,14 @@
 
 namespace rbserve {
 
-std::vector<absl::StatusOr<Prediction>> ScoreCandidates(
-    const Model& model, size_t count, absl::FunctionRef<absl::StatusOr<Candidate>(size_t)> fetch,
-    bool with_uncertainty) {
-  const InputSpec& spec = model.input();
-  std::vector<absl::StatusOr<Prediction>> results;
-  Batch batch(spec.RowSize());
-  for (size_t i = 0; i < count; ++i) {
-    const absl::StatusOr<Candidate> candidate = fetch(i);
-    const absl::StatusOr<View> view =
-        candidate.ok() ? CropToView(*candidate, spec) : candidate.status();
-    if (!view.ok()) {
-      results.emplace_back(view.status());
-      continue;
-    }
-    AppendInput(*view, spec, batch);
-    results.emplace_back(Prediction{.flags = view->flags});
-  }
+namespace {
 
+// Keeps memory small for a model of large stamps.
+constexpr size_t kMostBatchValues = size_t{1} << 21;
+
+// `results` has a prediction for each row of `batch`, among errors.
+void ScoreBatch(const Model& model, const Batch& batch, bool with_uncertainty,
+                absl::Span<absl::StatusOr<Prediction>> results) {
   std::vector<float> scores(batch.rows());
   std::vector<float> spreads(batch.rows());
   const absl::Status scored =
@@ -35,10 +25,37 @@ std::vector<absl::StatusOr<Prediction>> ScoreCandidates(
     if (!result.ok()) continue;
     result->score = scores[row];
     if (with_uncertainty) result->uncertainty = spreads[row];
-    if (std::isnan(scores[row++])) {
-      result = Invalid("the model can give the stamp no score; its middle may be constant");
+    if (std::isnan(scores[row] + spreads[row])) {
+      result =
+          Invalid("the model gives the stamp no score from 0 to 1; its middle may be constant");
     }
     if (!scored.ok()) result = scored;
+    ++row;
+  }
+}
+
+}  // namespace
+
+std::vector<absl::StatusOr<Prediction>> ScoreCandidates(
+    const Model& model, size_t count, absl::FunctionRef<absl::StatusOr<Candidate>(size_t)> fetch,
+    bool with_uncertainty) {
+  const InputSpec& spec = model.input();
+  std::vector<absl::StatusOr<Prediction>> results;
+  while (results.size() < count) {
+    const size_t first = results.size();
+    Batch batch(spec.RowSize());
+    while (results.size() < count && batch.values().size() < kMostBatchValues) {
+      const absl::StatusOr<Candidate> candidate = fetch(results.size());
+      const absl::StatusOr<View> view =
+          candidate.ok() ? CropToView(*candidate, spec) : candidate.status();
+      if (!view.ok()) {
+        results.emplace_back(view.status());
+        continue;
+      }
+      AppendInput(*view, spec, batch);
+      results.emplace_back(Prediction{.flags = view->flags});
+    }
+    ScoreBatch(model, batch, with_uncertainty, absl::MakeSpan(results).subspan(first));
   }
   return results;
 }

@@ -30,6 +30,7 @@ absl::StatusOr<v1::Manifest> Parse(const std::string& json) {
 
 absl::StatusOr<v1::Manifest> ReadManifest(const fs::path& version_folder) {
   const fs::path path = version_folder / kManifestFile;
+  RB_RETURN_IF_ERROR(CheckWithin(version_folder, kManifestFile));
   RB_ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
   return About(path.string(), Parse(json));
 }
@@ -57,12 +58,12 @@ absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input) {
   InputSpec spec;
   RB_ASSIGN_OR_RETURN(spec.planes, ParsePlanes({input.planes().begin(), input.planes().end()}));
   RB_ASSIGN_OR_RETURN(spec.scaling, ParseScaling(input.scaling()));
-  if (spec.planes.empty() || input.size() % 2 == 0 || input.size() > kMaxStampSide) {
-    return Invalid("its input needs a plane and an odd size below ", kMaxStampSide);
+  if (spec.planes.empty() || input.size() == 0 || input.size() > kMaxStampSide) {
+    return Invalid("its input needs a plane and a size of 1 to ", kMaxStampSide);
   }
   if (input.inner_size() > input.size() ||
-      (input.inner_size() > 0 && input.inner_size() % 2 == 0)) {
-    return Invalid("its input's inner size is not an odd number up to ", input.size());
+      (input.inner_size() > 0 && (input.inner_size() % 2 == 0 || input.size() % 2 == 0))) {
+    return Invalid("its input's inner size is not an odd number up to an odd size, ", input.size());
   }
   spec.size = input.size();
   spec.inner_size = input.inner_size();

@@ -38,8 +38,8 @@ std::string MakeProbes(const InputSpec& spec) {
     };
     for (const Plane plane : spec.planes) {
       const double peak = plane == Plane::kReference ? 0 : probe.peak;
-      for (int y = -half; y <= half; ++y) {
-        for (int x = -half; x <= half; ++x) {
+      for (int y = -half; y < spec.size - half; ++y) {
+        for (int x = -half; x < spec.size - half; ++x) {
           pixels.push_back(100 + Normal(random, 1) +
                            peak * (blob(x, y) - probe.dip * blob(x - 3, y - 1)));
         }

@@ -15,6 +15,7 @@ absl::StatusOr<ModelFiles> ReadFiles(const fs::path& folder, const v1::Manifest&
     if (name.find('/') != std::string::npos) {
       return Invalid(folder.string(), ": the manifest names a file outside its folder");
     }
+    RB_RETURN_IF_ERROR(CheckWithin(folder, name));
     RB_ASSIGN_OR_RETURN(files[name], ReadFile(folder / name));
     if (Sha256(files[name]) != checksum) {
       return absl::DataLossError(

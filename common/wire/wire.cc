@@ -4,6 +4,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/status.h"
+#include "common/formats/cutout.h"
 #include "common/image/limits.h"
 
 namespace rbserve {
@@ -54,13 +55,28 @@ v1::Candidate CandidateToWire(const Candidate& candidate, absl::Span<const Plane
 absl::StatusOr<Candidate> CandidateFromWire(const v1::Candidate& wire,
                                             absl::Span<const Plane> planes) {
   Candidate candidate{.difference_is_dip = wire.difference_is_dip()};
+  if (wire.has_position()) candidate.position = {wire.position().x(), wire.position().y()};
   for (const Plane plane : planes) {
     const v1::Stamp& stamp = StampOf(wire, plane);
-    if (!stamp.has_pixels()) continue;
-    RB_ASSIGN_OR_RETURN(candidate[plane], About(PlaneName(plane), ImageFromWire(stamp.pixels())));
+    if (stamp.has_pixels()) {
+      RB_ASSIGN_OR_RETURN(candidate[plane], About(PlaneName(plane), ImageFromWire(stamp.pixels())));
+    } else if (stamp.has_fits()) {
+      RB_ASSIGN_OR_RETURN(Cutout cutout, About(PlaneName(plane), ParseCutout(stamp.fits())));
+      candidate[plane] = std::move(cutout.image);
+      if (wire.has_position() || !cutout.is_rubins || !cutout.reference_pixel) continue;
+      RB_RETURN_IF_ERROR(PlaceSource(*cutout.reference_pixel, candidate.position));
+    }
   }
-  if (wire.has_position()) candidate.position = {wire.position().x(), wire.position().y()};
   return candidate;
+}
+
+size_t InflatedSize(const v1::Candidate& wire) {
+  size_t size = wire.ByteSizeLong();
+  for (const Plane plane : kAllPlanes) {
+    const std::string& fits = StampOf(wire, plane).fits();
+    size += std::max(InflatedSize(fits), fits.size()) - fits.size();
+  }
+  return size;
 }
 
 }  // namespace rbserve

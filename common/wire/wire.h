@@ -17,4 +17,7 @@ v1::Candidate CandidateToWire(const Candidate& candidate, absl::Span<const Plane
 absl::StatusOr<Candidate> CandidateFromWire(const v1::Candidate& wire,
                                             absl::Span<const Plane> planes);
 
+// Its size once its cutouts are inflated, known without doing so.
+size_t InflatedSize(const v1::Candidate& wire);
+
 }  // namespace rbserve

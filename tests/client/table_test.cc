@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "client/scorer.h"
+#include "client/batch_stream.h"
 #include "common/cli/console.h"
 #include "common/formats/csv.h"
 #include "tests/support/status.h"

@@ -7,6 +7,7 @@
 #include "common/wire/wire.h"
 #include "grpcpp/grpcpp.h"
 #include "rbserve/v1/scorer.grpc.pb.h"
+#include "tests/support/alerts.h"
 #include "tests/support/programs.h"
 #include "tests/support/sky.h"
 #include "trainer/sets/set_reader.h"
@@ -58,6 +59,48 @@ class Service : public ProgramTest {
 
   std::unique_ptr<v1::Scorer::Stub> stub_;
 };
+
+v1::Candidate WithCutout(const std::string& fits) {
+  v1::Candidate candidate;
+  candidate.mutable_difference()->set_fits(fits);
+  return candidate;
+}
+
+TEST_F(Service, ACutoutScoresAsItsPixelsDo) {
+  Connect();
+  const auto score = [&](const v1::Candidate& candidate) {
+    return Must(Score(candidate)).result().prediction().score();
+  };
+  const Image star = StarStamp(30, 30, {11, 13});
+  v1::Candidate placed = Wire(star);
+  placed.mutable_position()->set_x(11);
+  placed.mutable_position()->set_y(13);
+  ASSERT_GT(score(placed), score(Wire(star)) + 0.2);
+  EXPECT_EQ(score(WithCutout(Gzip(FitsOf(star)))), score(Wire(star)));
+  // Another cutout's CRPIX is its parent frame's.
+  EXPECT_EQ(score(WithCutout(FitsOf(star, {{"CRPIX1", "11"}, {"CRPIX2", "13"}}))),
+            score(Wire(star)));
+  EXPECT_EQ(score(WithCutout(RubinCutout(star, {11.2, 12.7}))), score(placed));
+  v1::Candidate overridden = WithCutout(RubinCutout(star, {20, 20}));
+  *overridden.mutable_position() = placed.position();
+  EXPECT_EQ(score(overridden), score(placed));
+}
+
+TEST_F(Service, CutoutsAreLimitedEachAndTogether) {
+  Connect();
+  v1::ScoreBatchRequest request;
+  *request.add_candidates() = WithCutout(Gzip(std::string(9 << 20, ' ')));
+  *request.add_candidates() = WithCutout(Gzip(FitsOf(NoisySky(29, 29))).substr(0, 999));
+  *request.add_candidates() = Star();
+  const v1::ScoreBatchResponse response = Must(ScoreBatch(request));
+  EXPECT_THAT(response.results(0).error(), HasSubstr("9437184 bytes but the limit is 8388608"));
+  EXPECT_THAT(response.results(1).error(), HasSubstr("cut off"));
+  EXPECT_TRUE(response.results(2).prediction().real());
+
+  const v1::Candidate large = WithCutout(Gzip(FitsOf(Image(512, 512))));
+  for (int i = 0; i < 130; ++i) *request.add_candidates() = large;
+  EXPECT_TRUE(absl::IsResourceExhausted(ScoreBatch(request).status()));
+}
 
 TEST_F(Service, ScoresAStarRealAndAHotPixelBogus) {
   Connect();

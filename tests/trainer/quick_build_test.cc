@@ -13,19 +13,21 @@ namespace {
 TEST(StarCuts, EachRemovesItsOwn) {
   Detections found{.saturation = 10'000};
   for (int i = 0; i < 1001; ++i) {
-    found.sources.push_back({.flux = 100, .peak = 100, .fwhm = 3 + i / 1e3F, .stellarity = 1});
+    found.sources.push_back(
+        {.flux = 100, .peak = 100, .fwhm = 3 + i / 1e3F, .area = 5, .stellarity = 1});
   }
   found.sources.insert(found.sources.end(), 7, {.flags = kCrowded});
   found.sources[100].stellarity = found.sources[101].stellarity = 0.4;
+  found.sources[150].area = 4;
   found.sources[200].peak = 8100;
   found.sources[300].flux = found.sources[301].flux = found.sources[302].flux = 1.1e4;
   CutCounts counts;
-  EXPECT_EQ(SelectStars(found, {}, 12, counts).size(), 992);
+  EXPECT_EQ(SelectStars(found.sources, {{}, found}, 5, 12, counts).size(), 991);
   EXPECT_THAT((std::array{counts.detected, counts.flagged, counts.fwhm_outliers,
-                          counts.not_point_like, counts.too_bright}),
-              ElementsAre(1008, 7, 6, 2, 1));
+                          counts.not_point_like, counts.too_small, counts.too_bright}),
+              ElementsAre(1008, 7, 6, 2, 1, 1));
   counts = {};
-  SelectStars(found, {.zero_point = 22}, 12, counts);
+  SelectStars(found.sources, {{.calibration = {.zero_point = 22}}, found}, 5, 12, counts);
   EXPECT_EQ(counts.too_bright, 3);
 }
 

@@ -40,5 +40,7 @@ TEST(StoredFormats, SoDoesAnEnsembleOfAForestAnAnnAndACnn) {
   ExpectTheStoredScores(Fixtures() / "format-1-networks");
 }
 
+TEST(StoredFormats, AndAnImportedModel) { ExpectTheStoredScores(Fixtures() / "format-1-onnx"); }
+
 }  // namespace
 }  // namespace rbserve

@@ -25,10 +25,15 @@ struct Options {
 };
 
 absl::StatusOr<std::vector<View>> ReadViews(const std::string& name, const InputSpec& spec) {
-  RB_ASSIGN_OR_RETURN(const auto file, OpenStampFile(name, {}));
+  std::vector<Candidate> candidates;
+  absl::Status status;
+  ReadStamps(name, {}, [&](const std::string&, absl::StatusOr<Candidate> read) {
+    status.Update(read.status());
+    if (read.ok()) candidates.push_back(*std::move(read));
+  });
+  RB_RETURN_IF_ERROR(status);
   std::vector<View> views;
-  for (int64_t row = 0; row < file->rows(); ++row) {
-    RB_ASSIGN_OR_RETURN(const Candidate candidate, file->Read(row));
+  for (const Candidate& candidate : candidates) {
     RB_ASSIGN_OR_RETURN(views.emplace_back(), CropToView(candidate, spec));
   }
   return views;

@@ -13,6 +13,7 @@ Command TrainCommand();
 Command EnsembleCommand();
 Command StudyCommand();
 Command EvaluateCommand();
+Command ImportModelCommand();
 Command LabelCommand();
 Command SimulateCommand();
 

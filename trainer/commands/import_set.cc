@@ -13,6 +13,10 @@ absl::StatusOr<Outcome> Run(const ImportOptions& options) {
   if (options.stamps.empty() && options.real.empty()) {
     return Invalid("give STAMPS and --labels, or --real and --bogus; see --help");
   }
+  if (std::error_code ignored; fs::is_directory(options.stamps, ignored)) {
+    return Invalid(options.stamps,
+                   ": --labels goes with one file; give folders as --real and --bogus");
+  }
   RB_ASSIGN_OR_RETURN(const ImportReport report, ImportSet(options));
   PrintCount(report.written.real, "real");
   PrintCount(report.written.bogus, "bogus");
@@ -26,22 +30,23 @@ absl::StatusOr<Outcome> Run(const ImportOptions& options) {
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<ImportOptions>();
   CLI::Option* stamps =
-      app.add_option("STAMPS", options->stamps, "A .npy or FITS file of stamps")->type_name("");
+      app.add_option("STAMPS", options->stamps, "A file of stamps or alerts")->type_name("");
   CLI::Option* labels =
       app.add_option("--labels", options->labels,
                      "A row for each stamp: label, and optionally group, snr and magnitude")
           ->type_name("CSV");
   CLI::Option* real =
-      app.add_option("--real", options->real, "In place of those, a folder of real stamps")
+      app.add_option("--real", options->real,
+                     "In place of those, files and folders of real stamps or alerts")
           ->type_name("DIR");
   CLI::Option* bogus =
-      app.add_option("--bogus", options->bogus, "And one of bogus stamps")->type_name("DIR");
+      app.add_option("--bogus", options->bogus, "And of bogus ones")->type_name("DIR");
   stamps->needs(labels)->excludes(real);
   labels->needs(stamps);
   real->needs(bogus);
   bogus->needs(real);
   AddSetOptions(app, options->set);
-  AddStampOptions(app, options->planes, options->position);
+  AddStampOptions(app, options->reading);
   return [options] { return Run(*options); };
 }
 

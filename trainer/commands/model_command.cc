@@ -19,13 +19,17 @@ absl::Status Destination::Prepare() const {
   return MakeFolders(registry);
 }
 
-void AddPublishOptions(CLI::App& app, Destination& destination, double& fpr) {
+void AddDestinationOptions(CLI::App& app, Destination& destination) {
   app.add_option("--registry", destination.registry, "The folder to publish to")
       ->type_name("DIR")
       ->required();
   app.add_option("--name", destination.name, "The model's name")->required();
   app.add_flag("--promote", destination.promote,
                "Label this version stable, even if it is not the first");
+}
+
+void AddPublishOptions(CLI::App& app, Destination& destination, double& fpr) {
+  AddDestinationOptions(app, destination);
   app.add_option("--fpr", fpr, "The false-positive rate that sets the threshold")
       ->check(Between(1e-6, 0.5))
       ->capture_default_str();

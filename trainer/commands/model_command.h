@@ -18,7 +18,9 @@ struct Destination {
   bool promote = false;
 };
 
-// --registry, --name, --promote and --fpr.
+// --registry, --name and --promote.
+void AddDestinationOptions(CLI::App& app, Destination& destination);
+// Those, and --fpr.
 void AddPublishOptions(CLI::App& app, Destination& destination, double& fpr);
 
 inline constexpr const char* kForestGroup = "FOREST";

@@ -2,6 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/frames/frame_loop.h"
+#include "common/frames/frame_options.h"
 #include "trainer/commands/commands.h"
 #include "trainer/commands/set_command.h"
 
@@ -15,6 +16,7 @@ absl::StatusOr<Outcome> Run(const QuickBuildOptions& options) {
   PrintRemoved(report.cuts.flagged, "flagged");
   PrintRemoved(report.cuts.fwhm_outliers, "outside the 0.3 to 99.7 percentiles of FWHM");
   PrintRemoved(report.cuts.not_point_like, "not point-like");
+  if (report.cuts.too_small > 0) PrintRemoved(report.cuts.too_small, "under --min-area");
   PrintRemoved(report.cuts.too_bright, "too bright");
   PrintRemoved(report.available.real - report.per_class, "to balance the classes");
   PrintCount(report.per_class, "real\n");
@@ -36,6 +38,11 @@ Action Define(CLI::App& app) {
                  "frames")
       ->type_name("FILE")
       ->excludes("--frames", "--reference");
+  AddCatalogueOption(app, options->list);
+  app.add_option("--min-class-star", options->least_class_star,
+                 "The least CLASS_STAR of a star in a catalogue")
+      ->check(Between(0, 1))
+      ->capture_default_str();
   app.add_option("--brightest", options->brightest_magnitude,
                  "Leave out stars brighter than this magnitude, where the zero point is known")
       ->check(Between(-100, 100))

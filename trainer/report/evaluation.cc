@@ -31,6 +31,11 @@ absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registr
   RB_ASSIGN_OR_RETURN(const StoredModel loaded, StoredModel::Load(registry, id, device));
   Evaluation evaluation{id.Text(), loaded.manifest.threshold().value(), loaded.model->input()};
   RB_RETURN_IF_ERROR(loaded.CheckPlanes(data.index()));
+  if (evaluation.input.scaling == Scaling::kBraai && data.index().size < evaluation.input.size) {
+    return Invalid(id.Text(), " would get the set's stamps of ", data.index().size,
+                   " pixels in a corner of its input; build the set with --stamp-size ",
+                   evaluation.input.size);
+  }
   if (loaded.manifest.kind() == kForestKind) {
     RB_ASSIGN_OR_RETURN(evaluation.forest, ForestInFiles(loaded.files));
   }

@@ -1,5 +1,5 @@
 add_library(rb_sets
-  cross_match.cc fingerprint.cc frame_set.cc import_set.cc inject.cc injector.cc known_objects.cc
+  catalogue_cuts.cc cross_match.cc fingerprint.cc frame_set.cc import_set.cc inject.cc injector.cc known_objects.cc
   label_table.cc object_table.cc point_sources.cc quick_build.cc set_builder.cc set_reader.cc
   set_writer.cc star_cuts.cc)
 target_link_libraries(rb_sets

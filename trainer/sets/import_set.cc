@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
+#include "common/base/folder_walk.h"
 #include "common/base/statistics.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
@@ -28,28 +29,16 @@ float CentralFwhm(const Image& stamp) {
   return 2 * std::sqrt(area / std::numbers::pi);
 }
 
-// Hidden files, such as .DS_Store, are no one's stamps.
 absl::StatusOr<std::vector<std::string>> ListFiles(const std::vector<std::string>& names) {
   std::vector<std::string> files;
+  absl::Status status;
   for (const std::string& name : names) {
-    if (std::error_code ignored; !fs::is_directory(name, ignored)) {
-      files.push_back(name);
-      continue;
-    }
-    std::set<std::string> inside;
-    for (fs::recursive_directory_iterator
-             entry(name, fs::directory_options::follow_directory_symlink),
-         end;
-         entry != end; ++entry) {
-      if (entry->path().filename().native().starts_with('.')) {
-        entry.disable_recursion_pending();
-      } else if (!entry->is_directory()) {
-        inside.insert(entry->path());
-      }
-    }
-    if (inside.empty()) return Invalid(name, ": the folder holds no files");
-    files.insert(files.end(), inside.begin(), inside.end());
+    WalkFiles(name, [&](const std::string& file, const absl::Status& found) {
+      status.Update(found);
+      files.push_back(file);
+    });
   }
+  RB_RETURN_IF_ERROR(status);
   return files;
 }
 
@@ -58,22 +47,12 @@ class Importer {
   Importer(const ImportOptions& options, SetBuilder& builder)
       : options_(options), builder_(builder) {}
 
-  absl::StatusOr<std::unique_ptr<StampFile>> Open(const std::string& name) const {
-    return OpenStampFile(name, {options_.planes, options_.position.has_value()});
-  }
-
-  void AddFile(const std::string& name, StampFile& file,
-               absl::FunctionRef<const Label&(size_t)> label_of) {
-    for (int64_t row = 0; row < file.rows(); ++row) {
-      const std::string id = file.has_rows() ? absl::StrCat(name, ":", row) : name;
-      Check(About(id, AddStamp(id, file.Read(row), label_of(row))));
-    }
-  }
-
-  bool Check(const absl::Status& status) {
+  void Add(const std::string& id, absl::StatusOr<Candidate> read, const Label& label) {
     constexpr size_t kMostNamed = 20;
-    if (!status.ok() && left_out_++ < kMostNamed) Say(absl::StrCat("left out ", status.message()));
-    return status.ok();
+    const absl::Status status = AddStamp(id, std::move(read), label);
+    if (status.ok() || left_out_++ >= kMostNamed) return;
+    Say(absl::StrCat("left out ", status.message().starts_with(id) ? "" : id + ": ",
+                     status.message()));
   }
 
   size_t left_out() const { return left_out_; }
@@ -87,11 +66,11 @@ class Importer {
       return Invalid("its planes are ", absl::StrJoin(PlaneNames(raw.planes()), ","),
                      " but the set's are ", absl::StrJoin(PlaneNames(planes_), ","));
     }
-    raw.position = options_.position;
     Candidate stamps;
     for (const Plane plane : planes_) {
-      RB_ASSIGN_OR_RETURN(stamps[plane],
+      RB_ASSIGN_OR_RETURN(Image crop,
                           CropToSource(raw, plane, planes_[0], options_.set.stamp_size));
+      stamps[plane] = Upright(std::move(crop), plane, raw);
     }
     // With no group to go by, at least the copies of a stamp stay on one side of a split.
     const auto [group, is_new] = groups_.try_emplace(
@@ -114,6 +93,32 @@ class Importer {
   absl::flat_hash_map<std::pair<std::string, uint64_t>, int> groups_;
   size_t left_out_ = 0;
 };
+
+absl::Status AddLabelled(const ImportOptions& options, Importer& importer) {
+  size_t rows = 0;
+  std::vector<std::string> alert_ids;
+  absl::Status damage;
+  RB_RETURN_IF_ERROR(
+      ReadStampFile(options.stamps, options.reading,
+                    [&](const std::string& id, const absl::StatusOr<Candidate>& read) {
+                      ++rows;
+                      if (id != options.stamps && !id.starts_with(options.stamps + ":"))
+                        alert_ids.push_back(id);
+                      // It stands for any number of rows, so the labels after it would go to the
+                      // wrong ones.
+                      if (id == options.stamps) damage.Update(read.status());
+                    }));
+  RB_RETURN_IF_ERROR(damage);
+  if (!alert_ids.empty() && alert_ids.size() < rows) {
+    return Invalid(options.stamps, ": some of its alerts have no id");
+  }
+  RB_ASSIGN_OR_RETURN(const std::vector<Label> labels, ReadLabels(options.labels, rows, alert_ids));
+  size_t row = 0;
+  return ReadStampFile(options.stamps, options.reading,
+                       [&](const std::string& id, absl::StatusOr<Candidate> read) {
+                         importer.Add(id, std::move(read), labels.at(row++));
+                       });
+}
 
 absl::Status CheckApart(const std::vector<std::string>& real,
                         const std::vector<std::string>& bogus) {
@@ -140,16 +145,12 @@ absl::StatusOr<ImportReport> ImportSet(const ImportOptions& options) {
   RB_ASSIGN_OR_RETURN(const auto builder, SetBuilder::Create(every_row, inputs));
 
   Importer importer(options, *builder);
-  if (!options.stamps.empty()) {
-    RB_ASSIGN_OR_RETURN(const auto file, importer.Open(options.stamps));
-    RB_ASSIGN_OR_RETURN(const std::vector<Label> labels, ReadLabels(options.labels, file->rows()));
-    importer.AddFile(options.stamps, *file, [&](size_t row) -> auto& { return labels[row]; });
-  }
+  if (!options.stamps.empty()) RB_RETURN_IF_ERROR(AddLabelled(options, importer));
   for (const Label& label : {Label{.real = true}, Label{.real = false}}) {
     for (const std::string& name : label.real ? real : bogus) {
-      const absl::StatusOr<std::unique_ptr<StampFile>> file = importer.Open(name);
-      if (!importer.Check(file.status())) continue;
-      importer.AddFile(name, **file, [&](size_t) -> auto& { return label; });
+      ReadStamps(name, options.reading, [&](const std::string& id, absl::StatusOr<Candidate> read) {
+        importer.Add(id, std::move(read), label);
+      });
     }
   }
   const Tally read = builder->offered();

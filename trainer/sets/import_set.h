@@ -13,8 +13,7 @@ struct ImportOptions {
   // or files, and folders of them, for each class.
   std::vector<std::string> real;
   std::vector<std::string> bogus;
-  std::vector<Plane> planes;
-  std::optional<Position> position;
+  StampOptions reading;
   SetOptions set;
 };
 

@@ -43,19 +43,44 @@ absl::Status CheckOrder(const CsvTable& table) {
                      "the table's order; sort it, or remove that column");
 }
 
+absl::StatusOr<std::vector<Label>> JoinOnIds(const CsvTable& table,
+                                             const std::vector<Label>& labels,
+                                             const std::vector<std::string>& ids) {
+  std::map<std::string_view, size_t> rows;
+  for (size_t row = 0; row < labels.size(); ++row) {
+    const auto [first, is_new] = rows.emplace(table.Text(row, "candid"), row);
+    if (is_new || labels[first->second].real == labels[row].real) continue;
+    return table.Error(row,
+                       absl::StrCat(first->first, " has both labels; if a spreadsheet has rounded ",
+                                    "the ids, import them as text"));
+  }
+  std::vector<Label> joined;
+  for (const std::string& id : ids) {
+    const auto row = rows.find(id);
+    if (row == rows.end()) {
+      return table.Error(absl::StrCat("it has no row for the alert ", id,
+                                      "; to pair labels with alerts ",
+                                      "by their order, remove its column of ids"));
+    }
+    joined.push_back(labels[row->second]);
+  }
+  return joined;
+}
+
 }  // namespace
 
-absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps) {
-  RB_ASSIGN_OR_RETURN(const CsvTable table, CsvTable::Read(path, {{"label", "labels"},
-                                                                  {"group"},
-                                                                  {"snr", "sn"},
-                                                                  {"magnitude", "mag"},
-                                                                  {"index", "row", "idx"}}));
+absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps,
+                                              const std::vector<std::string>& ids) {
+  std::vector<ColumnNames> columns = {
+      {"label", "labels"}, {"group"}, {"snr", "sn"}, {"magnitude", "mag"}, {"index", "row", "idx"}};
+  if (!ids.empty()) columns.push_back({"candid", "diasourceid", "id"});
+  RB_ASSIGN_OR_RETURN(const CsvTable table, CsvTable::Read(path, columns));
   if (!table.Has("label")) return table.Error("it has no column named label");
   std::vector<Label> labels;
   for (size_t row = 0; row < table.rows(); ++row) {
     RB_ASSIGN_OR_RETURN(labels.emplace_back(), ReadLabel(table, row));
   }
+  if (table.Has("candid")) return JoinOnIds(table, labels, ids);
   if (labels.size() == stamps) {
     RB_RETURN_IF_ERROR(CheckOrder(table));
     return labels;

@@ -17,6 +17,8 @@ struct Label {
 };
 
 // A row for each of `stamps`, in their order: label, and optionally group, snr and magnitude.
-absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps);
+// Where the stamps are alerts with `ids`, a column of those sets the order instead.
+absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps,
+                                              const std::vector<std::string>& ids = {});
 
 }  // namespace rbserve

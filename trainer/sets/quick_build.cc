@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "common/base/status.h"
+#include "common/cli/console.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/sky/quality.h"
+#include "trainer/sets/catalogue_cuts.h"
 #include "trainer/sets/point_sources.h"
 
 namespace rbserve {
@@ -47,8 +49,7 @@ void AddRows(const Frame& frame, const std::vector<Source>& sources, Plane role,
 }  // namespace
 
 absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
-  RB_ASSIGN_OR_RETURN(const std::vector<FrameFiles> frames,
-                      ListFrames(options.list, Needs::kAnything));
+  RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, ListFrames(options.list, Needs::kAnything));
   if (std::ranges::all_of(frames,
                           [](auto& f) { return f.difference.empty() && f.reference.empty(); })) {
     return Invalid("the bogus rows need differences; give --reference or --difference");
@@ -57,28 +58,42 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
                       SetBuilder::Create(options.set, InputNames(options.list, frames)));
   Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
+  if (!options.list.catalogue.empty()) {
+    RB_RETURN_IF_ERROR(AssignCatalogue(frames, options.frames, options.threads));
+  }
 
   QuickBuildReport report;
   std::mutex mutex;
   Assumptions assumptions;
   const auto add_frame = [&](size_t i) -> absl::Status {
-    RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, Load(frames[i], subtractor, options.frames));
+    RB_ASSIGN_OR_RETURN(SubtractedFrame frame, Load(frames[i], subtractor, options.frames));
     const auto& [science, found] = frame.science;
+    const bool has_science = !science.image.empty();
+    CatalogueUse listed{.sources = found.sources};
+    if (!frames[i].catalogue.empty()) {
+      RB_ASSIGN_OR_RETURN(listed, UseCatalogue(frames[i].catalogue, frame, options.frames,
+                                               options.least_class_star));
+    }
+    if (listed.plane == Plane::kDifference) {
+      frame.difference.found.sources = std::exchange(listed.sources, found.sources);
+    }
     std::vector<Source> bogus = frame.difference.found.sources;
     if (frame.subtraction && !options.keep_point_sources) {
       RB_ASSIGN_OR_RETURN(const Psf psf, About(frames[i].science, Psf::Measure(found)));
       bogus = WithoutPointSources(frame, psf);
     }
-    const bool has_science = !science.image.empty();
     if (has_science) assumptions.Note(frame.science);
     FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found,
                    options.seed);
     CutCounts cuts;
-    AddRows(science, SelectStars(found, science.calibration, options.brightest_magnitude, cuts),
+    AddRows(science,
+            SelectStars(std::move(listed.sources), frame.science, options.frames.min_area,
+                        options.brightest_magnitude, cuts),
             Plane::kScience, options.set.stamp_size, rows);
     AddRows(frame.difference.frame, bogus, Plane::kDifference, options.set.stamp_size, rows);
     const std::scoped_lock lock(mutex);
     report.cuts += cuts;
+    report.class_star_ignored += listed.class_star_ignored;
     report.point_sources += frame.difference.found.sources.size() - bogus.size();
     report.frames.real += has_science;
     report.frames.bogus += !frame.difference.frame.image.empty();
@@ -88,6 +103,12 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
                       ForEachFrame("detecting", frames.size(), options.threads, add_frame));
   assumptions.Report("S/N counts the sky's noise alone",
                      "too bright means above 80% of saturation");
+
+  if (report.class_star_ignored > 0) {
+    Say(absl::StrCat(
+        "CLASS_STAR calls the bright stars extended in ", report.class_star_ignored,
+        " of the catalogues, so shapes were measured from the pixels there; check SEEING_FWHM"));
+  }
 
   report.available = builder->offered();
   if (report.available.real == 0 || report.available.bogus == 0) {

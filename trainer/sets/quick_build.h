@@ -9,13 +9,16 @@ namespace rbserve {
 
 struct QuickBuildOptions : FrameSetOptions {
   double brightest_magnitude = kBrightestMagnitude;
+  // SExtractor gives about 0.4 to what is too faint to tell, and those stars are needed.
+  double least_class_star = 0.3;
 };
 
 struct QuickBuildReport {
   Tally frames;     // Those that gave each class.
   Tally available;  // Before balancing.
   CutCounts cuts;
-  size_t point_sources = 0;  // Detections in differences that were not taken for bogus.
+  size_t point_sources = 0;       // Detections in differences that were not taken for bogus.
+  size_t class_star_ignored = 0;  // Catalogues.
   size_t per_class = 0;
   size_t frames_left_out = 0;
 };

@@ -11,13 +11,14 @@ CutCounts& CutCounts::operator+=(const CutCounts& other) {
   flagged += other.flagged;
   fwhm_outliers += other.fwhm_outliers;
   not_point_like += other.not_point_like;
+  too_small += other.too_small;
   too_bright += other.too_bright;
   return *this;
 }
 
-std::vector<Source> SelectStars(const Detections& found, const Calibration& calibration,
-                                double brightest_magnitude, CutCounts& counts) {
-  std::vector<Source> stars = found.sources;
+std::vector<Source> SelectStars(std::vector<Source> sources, const DetectedFrame& science,
+                                int least_area, double brightest_magnitude, CutCounts& counts) {
+  std::vector<Source> stars = std::move(sources);
   counts.detected += stars.size();
   counts.flagged += std::erase_if(stars, [](const Source& star) { return star.flags != 0; });
   if (stars.empty()) return stars;
@@ -33,11 +34,15 @@ std::vector<Source> SelectStars(const Detections& found, const Calibration& cali
   counts.not_point_like +=
       std::erase_if(stars, [](const Source& star) { return star.stellarity < 0.5; });
 
+  counts.too_small +=
+      std::erase_if(stars, [&](const Source& star) { return star.area < least_area; });
+
+  const std::optional<double>& saturation = science.found.saturation;
   counts.too_bright += std::erase_if(stars, [&](const Source& star) {
-    if (const auto magnitude = calibration.Magnitude(star.flux)) {
+    if (const auto magnitude = science.frame.calibration.Magnitude(star.flux)) {
       return *magnitude < brightest_magnitude;
     }
-    return found.saturation && star.peak > 0.8 * *found.saturation;
+    return saturation && star.peak > 0.8 * *saturation;
   });
   return stars;
 }

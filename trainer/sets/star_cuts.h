@@ -15,13 +15,15 @@ struct CutCounts {
   size_t flagged = 0;
   size_t fwhm_outliers = 0;
   size_t not_point_like = 0;
+  size_t too_small = 0;
   size_t too_bright = 0;
 };
 
 inline constexpr double kBrightestMagnitude = 12;
 
-// Without a zero point, too bright means a peak above 80% of saturation.
-std::vector<Source> SelectStars(const Detections& found, const Calibration& calibration,
-                                double brightest_magnitude, CutCounts& counts);
+// `sources` are of `science`. Without a zero point, too bright means a peak above 80% of
+// saturation.
+std::vector<Source> SelectStars(std::vector<Source> sources, const DetectedFrame& science,
+                                int least_area, double brightest_magnitude, CutCounts& counts);
 
 }  // namespace rbserve

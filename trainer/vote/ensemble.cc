@@ -76,6 +76,12 @@ absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Da
   // Neither a member with no vote nor the order of the others may change the result.
   std::erase_if(members, [&](const StoredModel& one) { return ensemble.weights[one.id] == 0; });
   std::ranges::sort(members, {}, &StoredModel::id);
+  for (const StoredModel& one : members) {
+    if (one.model->input().scaling != Scaling::kBraai) continue;
+    return Invalid(
+        one.id.Text(), " takes a cut-off stamp as it lies, but an ensemble centres it; ",
+        "import it with --scaling l2, which centres it too and is the same for the rest");
+  }
   std::vector<double> given(members.size());
   std::ranges::transform(members, given.begin(),
                          [&](auto& one) { return ensemble.weights[one.id]; });

@@ -1,4 +1,7 @@
 include(libtorch.cmake)
 
-add_library(rb_network network_model.cc safetensors.cc)
-target_link_libraries(rb_network PUBLIC rb_model rb_torch PRIVATE nlohmann_json::nlohmann_json libtorch)
+add_library(rb_safetensors safetensors.cc)
+target_link_libraries(rb_safetensors PUBLIC rb_base PRIVATE nlohmann_json::nlohmann_json libtorch)
+
+add_library(rb_network network_model.cc)
+target_link_libraries(rb_network PUBLIC rb_model rb_safetensors rb_torch)

@@ -1,11 +1,11 @@
 #include "common/formats/frame.h"
 
 #include "common/formats/fits_file.h"
-#include "common/formats/stamp_file.h"
 #include "common/formats/wcs.h"
 #include "common/image/missing.h"
 #include "tests/support/programs.h"
 #include "tests/support/sky.h"
+#include "tests/support/stamp_rows.h"
 
 namespace rbserve {
 namespace {
@@ -47,13 +47,13 @@ TEST_F(Frames, StampsFollowTheSameRulesForFillsAndForALoneSci) {
   Image stamp = NoisySky(40, 40, 100);
   stamp(18, 22) = kAtlasFill;
   for (int y = 0; y < 40; ++y) std::fill_n(&stamp(0, y), 14, kHotpantsFill);
-  const Image packed = Must(Must(OpenStampFile(Pack(stamp), {}))->Read(0))[Plane::kDifference];
+  const Image packed = Must(ReadFirst(Pack(stamp)))[Plane::kDifference];
   EXPECT_EQ(PresentPixels(packed).size(), 40 * 26 - 1);
 
   const std::string file =
       Write("sci.fits", EmptyPrimaryHdu() + FloatExtension("PREVIEW", {4, 4}, Ramp(16)) +
                             FloatExtension("SCI", {5, 5}, Ramp(25)));
-  EXPECT_EQ(Must(Must(OpenStampFile(file, {}))->Read(0))[Plane::kDifference].width(), 5);
+  EXPECT_EQ(Must(ReadFirst(file))[Plane::kDifference].width(), 5);
 }
 
 TEST_F(Frames, EveryBitpixGivesThePhysicalValues) {
@@ -188,6 +188,29 @@ TEST_F(Frames, BadFilesAreNamedWithTheCause) {
   MustRun("gzip -c large.fits | head -c 9000 >cut.fits.gz");
   EXPECT_THAT(Error(Path("cut.fits.gz")), HasSubstr("cut off"));
   EXPECT_THAT(Error(Path("")), HasSubstr("folder"));
+}
+
+TEST_F(Frames, ACompressedFileIsUnpackedOnlyAsFarAsItsHeadersSay) {
+  Write("a.fits", Plain());
+  Write("cube.fits", PrimaryHdu(-32, {500, 500, 1'000'000}, ""));
+  MustRun(R"(
+    (cat a.fits; head -c 3M /dev/zero) >tail; gzip -k tail; bzip2 tail
+    (cat a.fits; head -c 100 /dev/zero) | gzip >padded.gz
+    head -c 3M /dev/zero | gzip >zeros.gz
+    (head -c 80 a.fits; head -c 9M /dev/zero) | gzip >endless.gz
+    gzip cube.fits; tar czf night.tar.gz a.fits)");
+  EXPECT_EQ(Pixels(Path("padded.gz")), Ramp(6));
+  for (const auto& [name, cause] : {std::pair{"tail.gz", "more than the 5760 bytes"},
+                                    {"tail.bz2", "more than the 5760 bytes"},
+                                    {"zeros.gz", "not a FITS file"},
+                                    {"endless.gz", "header is longer than"},
+                                    {"cube.fits.gz", "limit is 8 GiB"},
+                                    {"night.tar.gz", "tar archive"}}) {
+    EXPECT_THAT(Error(Path(name)), HasSubstr(cause));
+  }
+  std::string damaged = Must(ReadFile(Path("padded.gz")));
+  damaged[damaged.size() - 6] ^= 1;  // In the checksum.
+  EXPECT_THAT(Error(Write("damaged.gz", damaged)), HasSubstr("damaged"));
 }
 
 TEST_F(Frames, TheLimitIsCheckedFromTheHeaderAlone) {

@@ -2,6 +2,7 @@
 
 #include "common/base/random.h"
 #include "tests/support/files.h"
+#include "tests/support/stamp_rows.h"
 
 namespace rbserve {
 namespace {
@@ -10,12 +11,12 @@ using enum Plane;
 
 class Stamps : public FileTest {
  protected:
-  absl::StatusOr<std::unique_ptr<StampFile>> Open(const std::string& bytes,
-                                                  const std::vector<Plane>& planes = {}) {
-    return OpenStampFile(Write("stamps", bytes), {.planes = planes});
+  absl::StatusOr<std::vector<StampRow>> Open(const std::string& bytes,
+                                             const std::vector<Plane>& planes = {}) {
+    return ReadRows(Write("stamps", bytes), {.planes = planes});
   }
   Candidate Read(const std::string& bytes, int row, const std::vector<Plane>& planes = {}) {
-    return Must(Must(Open(bytes, planes))->Read(row));
+    return Must(Must(Open(bytes, planes)).at(row).candidate);
   }
   static std::string RampNpy(const std::string& shape, size_t count, bool fortran_order = false) {
     return Npy("<f4", shape, AsBytes(Ramp(count, 0)), fortran_order);
@@ -69,7 +70,7 @@ TEST_F(Stamps, NpyRowsBeyondOneBlock) {
   for (const bool fortran_order : {false, true}) {
     const auto file = Must(Open(RampNpy("20, 500, 500", kRows * 250'000, fortran_order)));
     for (const int row : {0, 15, 16, 19, 3}) {
-      EXPECT_EQ(Must(file->Read(row))[kDifference](1, 0),
+      EXPECT_EQ(Must(file.at(row).candidate)[kDifference](1, 0),
                 fortran_order ? 500 * kRows + row : row * 250'000 + 1);
     }
   }
@@ -79,8 +80,9 @@ TEST_F(Stamps, PlanesSettleThreeImages) {
   for (const std::string& file :
        {RampNpy("3, 5, 5", 75), PrimaryHdu(-32, {5, 5, 3}, BigEndian(Ramp(75, 0)))}) {
     EXPECT_THAT(ErrorOf(Open(file)), HasSubstr("--planes"));
-    EXPECT_EQ(Must(Open(file, {kDifference}))->rows(), 3);
-    EXPECT_FALSE(Must(Open(file, {kDifference, kScience, kReference}))->has_rows());
+    EXPECT_EQ(Must(Open(file, {kDifference})).size(), 3);
+    EXPECT_EQ(Must(Open(file, {kDifference}))[2].id, Path("stamps:2"));
+    EXPECT_EQ(Must(Open(file, {kDifference, kScience, kReference}))[0].id, Path("stamps"));
     const Candidate triplet = Read(file, 0, {kDifference, kScience, kReference});
     EXPECT_EQ(triplet[kDifference](0, 0), 0);
     EXPECT_EQ(triplet[kReference](0, 0), 50);
@@ -113,7 +115,7 @@ TEST_F(Stamps, DamagedNpyHeadersFailOrRead) {
     const auto file = Open(bytes);
     failures += !file.ok();
     if (file.ok()) {
-      EXPECT_TRUE((*file)->Read((*file)->rows() - 1).ok());
+      EXPECT_TRUE(file->back().candidate.ok());
     }
   }
   EXPECT_GT(failures, 500);
@@ -141,21 +143,21 @@ TEST_F(Stamps, NamelessFitsExtensionsNeedPlanes) {
       PrimaryHdu(-32, {4, 4}, BigEndian(Ramp(16, 1))) + FloatExtension("", {4, 4}, Ramp(16, 2));
   EXPECT_THAT(ErrorOf(Open(file)), HasSubstr("--planes"));
   EXPECT_EQ(Read(file, 0, {kScience, kDifference})[kDifference](0, 0), 2);
-  EXPECT_EQ(Must(Must(OpenStampFile(Path("stamps[1]"), {}))->Read(0))[kDifference](0, 0), 2);
+  EXPECT_EQ(Must(ReadFirst(Path("stamps[1]")))[kDifference](0, 0), 2);
 }
 
 TEST_F(Stamps, AFourthFitsAxisSettlesThreeImages) {
-  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 3, 1}, BigEndian(Ramp(75)))))->rows(), 1);
-  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 1, 3}, BigEndian(Ramp(75)))))->rows(), 3);
+  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 3, 1}, BigEndian(Ramp(75))))).size(), 1);
+  EXPECT_EQ(Must(Open(PrimaryHdu(-32, {5, 5, 1, 3}, BigEndian(Ramp(75))))).size(), 3);
 }
 
 TEST_F(Stamps, AWholeFrameIsPointedToScan) {
   EXPECT_THAT(ErrorOf(Open(RampNpy("256, 256", 65536))), HasSubstr("scan"));
   EXPECT_THAT(ErrorOf(Open(PrimaryHdu(8, {512, 512}, std::string(512 * 512, 'x')))),
               HasSubstr("scan"));
-  EXPECT_TRUE(OpenStampFile(Path("stamps"), {.has_position = true}).ok());
+  EXPECT_TRUE(ReadRows(Path("stamps"), {.position = Position{9, 9}}).ok());
   Write("large", PrimaryHdu(8, {600, 600}, std::string(600 * 600, 'x')));
-  EXPECT_THAT(ErrorOf(OpenStampFile(Path("large"), {.has_position = true})), HasSubstr("scan"));
+  EXPECT_THAT(ErrorOf(ReadRows(Path("large"), {.position = Position{9, 9}})), HasSubstr("scan"));
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ TEST_F(FrameList, WhatACommandLacksIsNamed) {
               HasSubstr("line 2: there is no reference"));
   EXPECT_THAT(error("science,difference\n,b\n", Needs::kReferenceOrDifference),
               HasSubstr("no science frame"));
-  EXPECT_THAT(error("science,catalogue\na,b\n", Needs::kAnything), HasSubstr("reads no catalogue"));
+  EXPECT_THAT(ErrorOf(ListFrames({.science = {"a", "b"}, .catalogue = "c"}, Needs::kAnything)),
+              HasSubstr("never paired by position"));
   EXPECT_THAT(error("science\n", Needs::kAnything), HasSubstr("lists no frames"));
   EXPECT_THAT(ErrorOf(ListFrames({{"a", "b"}, {"c", "d"}}, Needs::kReferenceOrDifference)),
               HasSubstr("never paired by position"));

@@ -1,0 +1,152 @@
+#include "common/image/scaling.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/statistics.h"
+#include "common/base/status.h"
+#include "common/image/missing.h"
+
+namespace rbserve {
+namespace {
+
+// In double, because the squares of values near 1e30 or 1e-25 do not fit a float.
+void ScaleSignedLog(const Image& crop, int side, absl::Span<float> out) {
+  const std::vector<float>& pixels = crop.pixels();
+  const double median = Median(PresentPixels(crop));
+  const auto excess = [&](float pixel) { return std::isnan(pixel) ? 0 : pixel - median; };
+  double sum = 0;
+  double squares = 0;
+  for (const float pixel : pixels) {
+    sum += excess(pixel);
+    squares += excess(pixel) * excess(pixel);
+  }
+  const double mean = sum / pixels.size();
+  const double sigma = std::sqrt(squares / pixels.size() - mean * mean);
+  const int margin = (crop.width() - side) / 2;
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      const float deviation = excess(crop(margin + x, margin + y)) / sigma;
+      out[y * side + x] = std::copysign(std::log10(1 + std::abs(deviation)), deviation);
+    }
+  }
+}
+
+void CopyMiddle(const Image& crop, int side, absl::Span<float> out) {
+  std::ranges::copy(Crop(crop, Middle(crop), side).pixels(), out.begin());
+}
+
+void ScaleAsinh(const Image& crop, int side, absl::Span<float> out) {
+  // Far past any real contrast, and its square still fits a float.
+  constexpr double kLargest = 1e9;
+  const auto [level, sigma] = SkyOf(crop);
+  CopyMiddle(crop, side, out);
+  for (float& pixel : out) {
+    const double excess = std::isnan(pixel) || sigma == 0 ? 0 : (pixel - level) / sigma;
+    const float size = std::min(std::abs(excess), kLargest);
+    // std::asinh takes three times as long.
+    pixel = std::copysign(std::log(size + std::sqrt(size * size + 1)), excess);
+  }
+}
+
+void Divide(const Image& crop, double divisor, int side, absl::Span<float> out) {
+  CopyMiddle(crop, side, out);
+  for (float& pixel : out) pixel = std::isnan(pixel) ? 0 : pixel / divisor;
+}
+
+double Norm(const Image& crop) {
+  double squares = 0;
+  for (const double pixel : crop.pixels()) squares += std::isnan(pixel) ? 0 : pixel * pixel;
+  return std::sqrt(squares);
+}
+
+void ScaleL2(const Image& crop, int side, absl::Span<float> out) {
+  Divide(crop, Norm(crop), side, out);
+}
+
+void ScaleOver255(const Image& crop, int side, absl::Span<float> out) {
+  Divide(crop, 255, side, out);
+}
+
+Image WithMedianForMissing(Image crop) {
+  const float median = Median(PresentPixels(crop));
+  std::ranges::replace_if(crop.pixels(), [](float pixel) { return std::isnan(pixel); }, median);
+  return crop;
+}
+
+void ScaleStandard(const Image& crop, int side, absl::Span<float> out) {
+  const Image filled = WithMedianForMissing(crop);
+  const double mean = Sum(filled) / filled.pixels().size();
+  double squares = 0;
+  for (const float pixel : filled.pixels()) squares += (pixel - mean) * (pixel - mean);
+  const double sigma = std::sqrt(squares / filled.pixels().size());
+  CopyMiddle(filled, side, out);
+  for (float& pixel : out) pixel = (pixel - mean) / sigma;
+}
+
+void ScaleMinMax(const Image& crop, int side, absl::Span<float> out) {
+  const Image filled = WithMedianForMissing(crop);
+  const auto [lowest, highest] = std::ranges::minmax(filled.pixels());
+  CopyMiddle(filled, side, out);
+  for (float& pixel : out) pixel = (double{pixel} - lowest) / (double{highest} - lowest);
+}
+
+void ScaleBraai(const Image& stamp, int side, absl::Span<float> out) {
+  constexpr float kPadding = 1e-9F;
+  // braai's own norm is a float32, which such a pixel overflows, so that it gets a plane of zeros.
+  const double norm = std::ranges::any_of(stamp.pixels(), IsLargestFloat) ? HUGE_VAL : Norm(stamp);
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; ++x) {
+      const float pixel = stamp.OrMissing(x, y);
+      out[y * side + x] = !stamp.Contains(x, y) ? kPadding : std::isnan(pixel) ? 0 : pixel / norm;
+    }
+  }
+}
+
+struct ScalingRule {
+  std::string_view name;
+  void (*apply)(const Image& crop, int side, absl::Span<float> out);
+};
+
+// In the order of `Scaling`. Manifests store the names.
+constexpr std::array kScalings = {
+    ScalingRule{"signed-log", ScaleSignedLog}, ScalingRule{"asinh", ScaleAsinh},
+    ScalingRule{"none", CopyMiddle},           ScalingRule{"l2", ScaleL2},
+    ScalingRule{"standard", ScaleStandard},    ScalingRule{"min-max", ScaleMinMax},
+    ScalingRule{"over-255", ScaleOver255},     ScalingRule{"braai", ScaleBraai},
+};
+
+}  // namespace
+
+Sky SkyOf(const Image& stamp) {
+  const std::vector<float> present = PresentPixels(stamp);
+  if (present.empty()) return {};
+  Sky sky{.level = Median(present)};
+  sky.sigma = RobustSigma(present, sky.level);
+  if (sky.sigma > 0) return sky;
+  constexpr double kSigmaOverMeanDeviation = 1.2533;
+  for (const float pixel : present) {
+    sky.sigma += kSigmaOverMeanDeviation * std::abs(pixel - sky.level) / present.size();
+  }
+  return sky;
+}
+
+std::string_view ScalingName(Scaling scaling) { return kScalings[static_cast<int>(scaling)].name; }
+
+absl::StatusOr<Scaling> ParseScaling(std::string_view name) {
+  const auto rule = std::ranges::find(kScalings, name, &ScalingRule::name);
+  if (rule == kScalings.end()) return Invalid("this release knows no scaling \"", name, "\"");
+  return static_cast<Scaling>(rule - kScalings.begin());
+}
+
+std::vector<std::string> ScalingNames() {
+  std::vector<std::string> names(kScalings.size());
+  std::ranges::transform(kScalings, names.begin(), &ScalingRule::name);
+  return names;
+}
+
+void Scale(const Image& crop, Scaling scaling, int side, absl::Span<float> out) {
+  kScalings[static_cast<int>(scaling)].apply(crop, side, out);
+}
+
+}  // namespace rbserve
