@@ -163,19 +163,24 @@ void AvroContainer::SkipPastMarker() {
   }
 }
 
+absl::StatusOr<AvroBlock> AvroContainer::ReadBlock() {
+  // Files that were joined end to end. No block starts so, since its count would be negative.
+  if (Read(at_, kAvroMagic.size()) == kAvroMagic) {
+    RB_RETURN_IF_ERROR(ReadHeader());
+    return AvroBlock();
+  }
+  RB_ASSIGN_OR_RETURN(AvroBlock block, ReadPackedBlock());
+  RB_ASSIGN_OR_RETURN(block.bytes, unpack_(std::move(block.bytes)));
+  return block;
+}
+
 absl::StatusOr<AvroBlock> AvroContainer::NextBlock() {
   const int64_t start = at_;
-  // Files that were joined end to end. No block starts so, since its count would be negative.
-  const bool is_header = Read(at_, kAvroMagic.size()) == kAvroMagic;
-  absl::StatusOr<AvroBlock> block = is_header ? AvroBlock() : ReadPackedBlock();
-  if (const absl::Status header = is_header ? ReadHeader() : absl::OkStatus(); !header.ok())
-    block = header;
-  if (!block.ok() && at_ == start) SkipPastMarker();
-  const std::string subject =
-      absl::StrCat("bytes ", start, " to ", std::min(at_, size_), " are lost");
-  if (is_header || !block.ok()) return About(subject, std::move(block));
-  RB_ASSIGN_OR_RETURN(block->bytes, About(subject, unpack_(std::move(block->bytes))));
-  return block;
+  absl::StatusOr<AvroBlock> block = ReadBlock();
+  if (block.ok()) return block;
+  if (at_ == start) SkipPastMarker();
+  return About(absl::StrCat("bytes ", start, " to ", std::min(at_, size_), " are lost"),
+               block.status());
 }
 
 }  // namespace rbserve

@@ -38,6 +38,7 @@ class AvroContainer {
   std::string Read(int64_t from, int64_t most);
   absl::Status ReadHeader();
   absl::StatusOr<AvroBlock> ReadPackedBlock();
+  absl::StatusOr<AvroBlock> ReadBlock();
   void SkipPastMarker();
 
   std::istream* in_;

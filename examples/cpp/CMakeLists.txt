@@ -5,6 +5,9 @@ project(rbserve_example LANGUAGES CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_STANDARD 20)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)  # Abseil must be used as it was built, with NDEBUG.
+  endif()
   find_package(Protobuf CONFIG REQUIRED)
   find_package(gRPC CONFIG REQUIRED)
   set(protos ${PROJECT_SOURCE_DIR}/../../proto)

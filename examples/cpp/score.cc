@@ -9,14 +9,14 @@
 
 namespace {
 
-constexpr int kSide = 29;
+constexpr int kSide = 63;
 
-rbserve::v1::Stamp Draw(double peak, std::mt19937& random) {
+rbserve::v1::Stamp Draw(double sky, double peak, std::mt19937& random) {
   std::normal_distribution<float> noise;
   std::vector<float> pixels;
   for (int y = -kSide / 2; y <= kSide / 2; ++y) {
     for (int x = -kSide / 2; x <= kSide / 2; ++x) {
-      pixels.push_back(noise(random) + peak * std::exp(-(x * x + y * y) / 4.0));
+      pixels.push_back(sky + noise(random) + peak * std::exp(-(x * x + y * y) / 4.0));
     }
   }
   return rbserve_client::ArrayStamp(pixels, kSide, kSide);
@@ -30,9 +30,9 @@ int main(int argc, char** argv) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same star each time.
   std::vector<rbserve_client::Candidate> candidates(2);
   candidates[0].set_id("star");
-  *candidates[0].mutable_science() = Draw(20, random);
-  *candidates[0].mutable_reference() = Draw(0, random);
-  *candidates[0].mutable_difference() = Draw(20, random);
+  *candidates[0].mutable_science() = Draw(15, 20, random);
+  *candidates[0].mutable_reference() = Draw(15, 0, random);
+  *candidates[0].mutable_difference() = Draw(0, 20, random);
   candidates[1] = candidates[0];
   candidates[1].set_id("blank");
   *candidates[1].mutable_difference() =

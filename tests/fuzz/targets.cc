@@ -35,6 +35,7 @@ auto FromFile(PathParser parse) {
 // What is read must also be safe to crop and to scale.
 absl::Status Use(const absl::StatusOr<Candidate>& candidate) {
   RB_RETURN_IF_ERROR(candidate.status());
+  if (candidate->planes().empty()) return Invalid("every model needs a plane");
   for (const Scaling scaling : {Scaling::kSignedLog, Scaling::kBraai}) {
     const InputSpec spec{candidate->planes(), 5, scaling};
     RB_ASSIGN_OR_RETURN(const View view, CropToView(*candidate, spec));

@@ -30,8 +30,8 @@ class AlertPrograms : public ProgramTest {
 #ifdef __SANITIZE_ADDRESS__
     return Client(arguments);
 #else
-    return Run("ulimit -d 400000; MALLOC_ARENA_MAX=2 rb-client " + arguments + " --server " +
-               address());
+    return Run("ulimit -d 400000 -s 1024; MALLOC_ARENA_MAX=2 rb-client " + arguments +
+               " --server " + address());
 #endif
   }
 };
@@ -175,7 +175,8 @@ TEST_F(AlertPrograms, LabelsGoToAlertsByTheirIds) {
     Write("labels.csv", labels);
     return Run("rb-trainer import-set a.avro --labels labels.csv --out set.fits").err;
   };
-  EXPECT_THAT(import("candid,label\n1.1E+1,1\n12,0\n"), HasSubstr("no row for the alert 11"));
+  EXPECT_THAT(import("candid,label\n1.1E+1,1\n12,0\n"), HasSubstr("loses digits"));
+  EXPECT_THAT(import("candid,label\n13,1\n12,0\n"), HasSubstr("no row for the alert 11"));
   EXPECT_THAT(import("candid,label\n11,1\n12,0\n11,0\n"), HasSubstr("line 4: 11 has both labels"));
   import("candid,label\n12,1\n99,1\n11,0\n");
   const Dataset data = Must(Dataset::Open({Path("set.fits")}));

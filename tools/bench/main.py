@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import alerts
 import forest_speed
 import xingming
 from programs import Programs
 
-PARTS = ("forests", "cnn", "xingming")
+PARTS = ("forests", "cnn", "xingming", "alerts")
 
 
 def forests(programs: Programs, saao: Path, work: Path) -> None:
@@ -47,6 +48,8 @@ def main() -> None:
             accuracy.report(programs, accuracy.NETWORKS, saao, work)
         if "xingming" in options.only:
             xingming.report(programs, options.data / "xingming", work)
+        if "alerts" in options.only:
+            alerts.report(programs, options.data, work)
 
 
 if __name__ == "__main__":

@@ -98,16 +98,16 @@ absl::Status AddLabelled(const ImportOptions& options, Importer& importer) {
   size_t rows = 0;
   std::vector<std::string> alert_ids;
   absl::Status damage;
-  RB_RETURN_IF_ERROR(
-      ReadStampFile(options.stamps, options.reading,
-                    [&](const std::string& id, const absl::StatusOr<Candidate>& read) {
-                      ++rows;
-                      if (id != options.stamps && !id.starts_with(options.stamps + ":"))
-                        alert_ids.push_back(id);
-                      // It stands for any number of rows, so the labels after it would go to the
-                      // wrong ones.
-                      if (id == options.stamps) damage.Update(read.status());
-                    }));
+  const auto count = [&](const std::string& id, const absl::StatusOr<Candidate>& read) {
+    ++rows;
+    if (id == options.stamps) {
+      // It stands for any number of rows, so the labels after it would go to the wrong ones.
+      damage.Update(read.status());
+    } else if (!id.starts_with(options.stamps + ":")) {
+      alert_ids.push_back(id);
+    }
+  };
+  RB_RETURN_IF_ERROR(ReadStampFile(options.stamps, options.reading, count));
   RB_RETURN_IF_ERROR(damage);
   if (!alert_ids.empty() && alert_ids.size() < rows) {
     return Invalid(options.stamps, ": some of its alerts have no id");

@@ -48,11 +48,15 @@ absl::StatusOr<std::vector<Label>> JoinOnIds(const CsvTable& table,
                                              const std::vector<std::string>& ids) {
   std::map<std::string_view, size_t> rows;
   for (size_t row = 0; row < labels.size(); ++row) {
+    static const RE2 kRounded(R"(\d+[.,]\d+([eE]\+?\d+)?)");
+    if (RE2::FullMatch(table.Text(row, "candid"), kRounded)) {
+      return table.Error(
+          row, absl::StrCat("the id ", table.Text(row, "candid"),
+                            " was saved as a real number, which loses digits; keep ids as text"));
+    }
     const auto [first, is_new] = rows.emplace(table.Text(row, "candid"), row);
     if (is_new || labels[first->second].real == labels[row].real) continue;
-    return table.Error(row,
-                       absl::StrCat(first->first, " has both labels; if a spreadsheet has rounded ",
-                                    "the ids, import them as text"));
+    return table.Error(row, absl::StrCat(first->first, " has both labels"));
   }
   std::vector<Label> joined;
   for (const std::string& id : ids) {

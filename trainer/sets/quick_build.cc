@@ -69,6 +69,9 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
     RB_ASSIGN_OR_RETURN(SubtractedFrame frame, Load(frames[i], subtractor, options.frames));
     const auto& [science, found] = frame.science;
     const bool has_science = !science.image.empty();
+    // A frame is known by our own detections, whatever a catalogue lists.
+    FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found,
+                   options.seed);
     CatalogueUse listed{.sources = found.sources};
     if (!frames[i].catalogue.empty()) {
       RB_ASSIGN_OR_RETURN(listed, UseCatalogue(frames[i].catalogue, frame, options.frames,
@@ -83,8 +86,6 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
       bogus = WithoutPointSources(frame, psf);
     }
     if (has_science) assumptions.Note(frame.science);
-    FrameRows rows(*builder, i, frames[i], has_science ? found : frame.difference.found,
-                   options.seed);
     CutCounts cuts;
     AddRows(science,
             SelectStars(std::move(listed.sources), frame.science, options.frames.min_area,
