@@ -18,8 +18,8 @@ constexpr int64_t kMarkerBytes = 16;
 constexpr int64_t kMostHeaderBytes = 2 * kMaxSchemaBytes;
 
 // Avro's form of it ends with the big-endian CRC-32 of the contents.
-absl::StatusOr<std::string> Unsnappy(std::string packed) {
-  const absl::Status damaged = absl::DataLossError("the compressed data are damaged");
+absl::StatusOr<std::string> Unsnappy(std::string&& packed) {
+  absl::Status damaged = absl::DataLossError("the compressed data are damaged");
   if (packed.size() < sizeof(uint32_t)) return damaged;
   uint32_t checksum = 0;
   for (const uint8_t byte : packed.substr(packed.size() - sizeof(checksum))) {
@@ -42,14 +42,14 @@ absl::StatusOr<std::string> Unsnappy(std::string packed) {
 
 struct Codec {
   std::string_view name;
-  absl::StatusOr<std::string> (*unpack)(std::string);
+  absl::StatusOr<std::string> (*unpack)(std::string&&);
 };
 
 constexpr std::array kCodecs = {
-    Codec{"null", [](std::string bytes) -> absl::StatusOr<std::string> { return bytes; }},
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): the other codecs keep theirs.
+    Codec{"null",
+          [](std::string&& bytes) { return absl::StatusOr<std::string>(std::move(bytes)); }},
     Codec{"deflate",
-          [](std::string bytes) { return Inflate(bytes, Wrapper::kNone, kMaxAvroBlockBytes); }},
+          [](std::string&& bytes) { return Inflate(bytes, Wrapper::kNone, kMaxAvroBlockBytes); }},
     Codec{"snappy", Unsnappy}};
 
 // A night's files share a few schemas, and parsing one takes longer than the rest of its alert.

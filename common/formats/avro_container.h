@@ -45,7 +45,7 @@ class AvroContainer {
   int64_t size_;
   int64_t at_ = 0;
   std::string marker_;
-  absl::StatusOr<std::string> (*unpack_)(std::string) = nullptr;
+  absl::StatusOr<std::string> (*unpack_)(std::string&&) = nullptr;
   std::shared_ptr<const AvroSchema> schema_;
 };
 

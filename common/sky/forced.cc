@@ -8,10 +8,11 @@ namespace rbserve {
 Source MeasureForced(const Image& image, const Detections& found, Position at, float threshold) {
   // 1.5 FWHM hold over 99% of a Gaussian. A frame with no sources tells no FWHM.
   const double radius = 1.5 * (found.fwhm > 0 ? std::clamp(found.fwhm, 2.0F, 30.0F) : 3);
-  const int size = 2 * static_cast<int>(radius) + 3;
+  const int half = static_cast<int>(radius) + 1;
+  const int size = 2 * half + 1;
   const Image signal = Crop(found.signal, at, size);
   const Image raw = Crop(image, at, size);
-  const Position centre{at.x - NearestIndex(at.x) + size / 2, at.y - NearestIndex(at.y) + size / 2};
+  const Position centre{at.x - NearestIndex(at.x) + half, at.y - NearestIndex(at.y) + half};
 
   Source source{.position = at, .peak = -HUGE_VALF};
   std::vector<float> inside;

@@ -64,7 +64,8 @@ absl::Status BringIn(onnx::TensorProto& tensor, const fs::path& folder, uint64_t
       length > size - offset) {
     return Invalid(file.string(), " is too short for the weights ", tensor.name());
   }
-  if ((total += length) > kMostBytes) return Invalid("its weights are over the limit of 2 GiB");
+  total += length;
+  if (total > kMostBytes) return Invalid("its weights are over the limit of 2 GiB");
   std::string bytes(length, '\0');
   if (!std::ifstream(file, std::ios::binary).seekg(offset).read(bytes.data(), length)) {
     return absl::DataLossError(absl::StrCat(file.string(), ": could not be read to its end"));
