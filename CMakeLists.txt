@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rbserve VERSION 0.4.0 LANGUAGES CXX)
+project(rbserve VERSION 0.5.0 LANGUAGES CXX)
 
 option(RBSERVE_SANITIZE "Build with ASan and UBSan" OFF)
 option(RBSERVE_FUZZ "Build rb-fuzz too, which needs Clang" OFF)
@@ -63,6 +63,12 @@ add_subdirectory(examples/cpp)
 add_subdirectory(tools/bench)
 add_subdirectory(tools/device_check)
 add_custom_target(programs DEPENDS rb-server rb-trainer rb-client rb-device-check)
+
+# The programs look for the built-in model at ../share/rbserve/models.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/rbserve)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/share/rbserve/models SYMBOLIC)
+install(TARGETS rb-server rb-trainer rb-client DESTINATION bin)
+install(DIRECTORY models DESTINATION share/rbserve)
 
 if(BUILD_TESTING)
   enable_testing()

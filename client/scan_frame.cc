@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/cards.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/frames/astrometry.h"
@@ -10,8 +11,6 @@
 
 namespace rbserve {
 namespace {
-
-constexpr int kPictureSize = 41;
 
 bool HasSaturatedCore(const DetectedFrame& science, Position at) {
   return science.found.saturation &&
@@ -86,7 +85,7 @@ void FrameScanner::Score(const FrameFiles& files, const SubtractedFrame& frame,
 
 absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
                                                 const SubtractedFrame& frame) {
-  if (frame.reference.empty() && std::ranges::count(scorer_.planes(), Plane::kReference) > 0) {
+  if (frame.reference.empty() && scorer_.Needs(Plane::kReference)) {
     return Invalid(files.science, ": ", scorer_.model(),
                    " looks at the reference too; give --reference, or use a model of the "
                    "difference alone, such as one from --recipe forest");

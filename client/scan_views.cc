@@ -2,30 +2,18 @@
 
 #include <format>
 
-#include "absl/strings/str_join.h"
-#include "common/page/page.h"
+#include "client/cards.h"
 
 namespace rbserve {
 namespace {
 
-constexpr std::string_view kCandidates =
-#include "candidates.html.inc"
-    ;
-
-nlohmann::json Card(const ScanRow& row, const Scorer& scorer) {
-  const bool scored = row.result.has_prediction();
+std::vector<std::string> Lines(const ScanRow& row) {
   std::vector<std::string> lines = {
       std::format("x, y {:.2f}, {:.2f} · S/N {:.1f}", row.position.x, row.position.y, row.snr)};
   if (row.magnitude) lines[0] += std::format(" · mag {:.2f}", *row.magnitude);
   if (row.sky) lines.push_back(std::format("RA, Dec {:.6f}, {:+.6f}", row.sky->ra, row.sky->dec));
   if (!row.field.empty()) lines.push_back("field " + row.field);
-  return {
-      {"pictures", row.pictures},
-      {"id", row.result.id()},
-      {"score", scored ? std::format("{:.3f}", row.score()) : "no score"},
-      {"verdict", scored ? (scorer.IsReal(row.result) ? "real" : "bogus") : ""},
-      {"flags", scored ? absl::StrJoin(row.result.prediction().flags(), " ") : row.result.error()},
-      {"lines", lines}};
+  return lines;
 }
 
 }  // namespace
@@ -49,18 +37,17 @@ std::string RegionFile(const ScannedFrame& frame, const Scorer& scorer) {
 
 std::string CandidatesPage(const std::string& subject, const std::vector<const ScanRow*>& rows,
                            size_t shown, const Scorer& scorer) {
-  nlohmann::json items = nlohmann::json::array();
-  for (const ScanRow* row : absl::MakeSpan(rows).subspan(0, shown))
-    items.push_back(Card(*row, scorer));
+  std::vector<nlohmann::json> cards;
+  for (const ScanRow* row : absl::MakeSpan(rows).subspan(0, shown)) {
+    cards.push_back(Card(row->result, scorer, row->pictures, Lines(*row)));
+  }
   const auto real =
       std::ranges::count_if(rows, [&](auto* row) { return scorer.IsReal(row->result); });
-  return RenderPage(
-      kCandidates,
-      {{"title", "Candidates in " + subject},
-       {"description",
-        std::format("The best {} of {} detections. Called real by {}: {}, at a threshold of {}.",
-                    items.size(), rows.size(), scorer.model(), real, scorer.threshold())},
-       {"items", items}});
+  return CardsPage(
+      "Candidates in " + subject,
+      std::format("The best {} of {} detections. Called real by {}: {}, at a threshold of {}.",
+                  cards.size(), rows.size(), scorer.model(), real, scorer.threshold()),
+      cards);
 }
 
 }  // namespace rbserve

@@ -1,5 +1,7 @@
 #include "client/scorer.h"
 
+#include <algorithm>
+
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/wire/wire.h"
@@ -39,6 +41,11 @@ Scorer::Scorer(Connection connection, const ClientOptions& options, v1::ModelInf
       with_uncertainty_(options.with_uncertainty),
       stream_(std::move(connection), EmptyRequest(this->model(), with_uncertainty_),
               options.in_flight) {}
+
+bool Scorer::Needs(Plane plane) const {
+  return std::ranges::count(planes_, plane) > 0 &&
+         std::ranges::count(model_.optional_planes(), PlaneName(plane)) == 0;
+}
 
 void Scorer::Add(std::string id, const absl::StatusOr<Candidate>& candidate) {
   if (!candidate.ok()) return stream_.Add(std::move(id), candidate.status(), Counting());

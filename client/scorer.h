@@ -31,7 +31,7 @@ class Scorer {
   // Asks the server which version the options mean, and what it needs.
   static absl::StatusOr<Scorer> Connect(const ClientOptions& options);
 
-  const std::vector<Plane>& planes() const { return planes_; }
+  bool Needs(Plane plane) const;
   int size() const { return model_.size(); }
 
   // Such as "mine@2".

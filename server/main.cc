@@ -8,6 +8,7 @@
 #include "common/cli/program.h"
 #include "common/model/device_option.h"
 #include "common/model/kinds.h"
+#include "common/registry/built_in.h"
 #include "common/wire/wire.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/grpcpp.h"
@@ -20,7 +21,7 @@ namespace {
 constexpr auto kDrainTime = std::chrono::seconds(10);
 
 struct Options {
-  std::string registry;
+  std::optional<std::string> registry;
   std::string listen = kDefaultAddress;
   bool plaintext = false;
   int threads = 0;
@@ -39,8 +40,10 @@ absl::StatusOr<Outcome> Serve(const Options& options) {
   sigaddset(&stop_signals, SIGINT);
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
-  RB_ASSIGN_OR_RETURN(const auto models,
-                      ModelTable::Open(options.registry, DecoderOn(options.device)));
+  RB_ASSIGN_OR_RETURN(const auto registry, options.registry
+                                               ? std::filesystem::path(*options.registry)
+                                               : BuiltInRegistry());
+  RB_ASSIGN_OR_RETURN(const auto models, ModelTable::Open(registry, DecoderOn(options.device)));
 
   absl::InitializeLog();
   grpc::EnableDefaultHealthCheckService(true);
@@ -73,9 +76,10 @@ absl::StatusOr<Outcome> Serve(const Options& options) {
 
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<Options>();
-  app.add_option("--registry", options->registry, "The folder that rb-trainer publishes to")
+  app.add_option("--registry", options->registry,
+                 "The folder that rb-trainer publishes to; without it, the built-in model serves")
       ->type_name("DIR")
-      ->required();
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
   app.add_option("--listen", options->listen, "Port 0 takes a free one, and the log names it")
       ->type_name("HOST:PORT")
       ->capture_default_str();
@@ -89,7 +93,7 @@ Action Define(CLI::App& app) {
 }  // namespace rbserve
 
 int main(int argc, char** argv) {
-  return rbserve::RunProgram({"rb-server", "Serves a registry's real-bogus classifiers over gRPC.",
+  return rbserve::RunProgram({"rb-server", "Serves real-bogus classifiers over gRPC.",
                               "rb-server --registry registry", rbserve::Define},
                              argc, argv);
 }

@@ -16,6 +16,11 @@ v1::ModelInfo Describe(const VersionId& id, const ModelIndex& model, const v1::M
   }
   info.set_kind(manifest.kind());
   *info.mutable_planes() = manifest.input().planes();
+  if (const absl::StatusOr<InputSpec> input = InputFromManifest(manifest.input()); input.ok()) {
+    for (const Plane plane : input->planes) {
+      if (input->CanLack(plane)) info.add_optional_planes(PlaneName(plane));
+    }
+  }
   info.set_size(manifest.input().size());
   info.set_threshold(manifest.threshold().value());
   return info;

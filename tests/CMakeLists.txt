@@ -5,8 +5,8 @@ add_library(rb_test_files support/alerts.cc support/files.cc)
 target_link_libraries(rb_test_files PUBLIC rb_image GTest::gmock PRIVATE Snappy::snappy ZLIB::ZLIB)
 target_compile_definitions(rb_test_files PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-add_library(rb_test_support support/programs.cc support/sky.cc support/stamp_sets.cc
-                            support/star_field.cc)
+add_library(rb_test_support support/programs.cc support/render.cc support/sky.cc
+                            support/stamp_sets.cc support/star_field.cc)
 target_link_libraries(rb_test_support
   PUBLIC rb_test_files rb_simulate rb_sky rb_sets GTest::gmock_main
   PRIVATE rb_network)
@@ -51,6 +51,12 @@ rb_test(programs_test
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(programs_test programs)
+
+rb_test(generic_test
+  SOURCES programs/adapt_test.cc programs/generic_test.cc trainer/simulate_test.cc
+  LIBRARIES rb_learn rb_manifest_proto nlohmann_json::nlohmann_json)
+target_compile_definitions(generic_test PRIVATE CMAKE_PROGRAM="${CMAKE_COMMAND}")
+add_dependencies(generic_test programs)
 
 rb_test(survey_test
   SOURCES common/base/folder_walk_test.cc common/formats/alert_test.cc common/formats/avro_test.cc

@@ -5,6 +5,7 @@ channels: [conda-forge]
 dependencies:
   - python=3.12
   - numpy=2.5.4
+  - astropy-base=7.2.0
   - onnx=1.21.0
   - onnxruntime=1.24.2=*cpu
   - scikit-learn=1.9.1

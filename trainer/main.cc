@@ -3,9 +3,10 @@
 int main(int argc, char** argv) {
   return rbserve::RunProgram(
       "rb-trainer", "Builds training sets and real-bogus classifiers.",
-      {rbserve::QuickBuildCommand(), rbserve::InjectCommand(), rbserve::KnownObjectsCommand(),
-       rbserve::ImportSetCommand(), rbserve::SubtractCommand(), rbserve::TrainCommand(),
-       rbserve::EnsembleCommand(), rbserve::StudyCommand(), rbserve::EvaluateCommand(),
-       rbserve::ImportModelCommand(), rbserve::LabelCommand(), rbserve::SimulateCommand()},
+      {rbserve::AutoCommand(), rbserve::QuickBuildCommand(), rbserve::InjectCommand(),
+       rbserve::KnownObjectsCommand(), rbserve::ImportSetCommand(), rbserve::SubtractCommand(),
+       rbserve::TrainCommand(), rbserve::CalibrateCommand(), rbserve::EnsembleCommand(),
+       rbserve::StudyCommand(), rbserve::EvaluateCommand(), rbserve::ImportModelCommand(),
+       rbserve::LabelCommand(), rbserve::SimulateCommand(), rbserve::PretrainCommand()},
       argc, argv);
 }

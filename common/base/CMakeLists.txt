@@ -2,4 +2,4 @@ add_library(rb_base checksum.cc files.cc folder_walk.cc parallel.cc statistics.c
 target_link_libraries(rb_base
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::span absl::function_ref
          Threads::Threads
-  PRIVATE absl::random_random OpenSSL::Crypto)
+  PRIVATE absl::random_random hwy::hwy_contrib OpenSSL::Crypto)

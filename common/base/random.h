@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <random>
 
 namespace rbserve {
@@ -25,6 +26,10 @@ inline double LogUniform(Random& random, double low, double high) {
 inline double Normal(Random& random, double sigma) {
   return sigma * std::normal_distribution<double>()(random);
 }
+
+inline bool Chance(Random& random, double share) { return Uniform(random, 0, 1) < share; }
+
+inline double AnyAngle(Random& random) { return Uniform(random, 0, 2 * std::numbers::pi); }
 
 // From 0 to count - 1.
 inline size_t Pick(Random& random, size_t count) {

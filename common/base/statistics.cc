@@ -4,12 +4,14 @@
 #include <cmath>
 #include <utility>
 
+#include "hwy/contrib/sort/vqsort.h"
+
 namespace rbserve {
 
 double Quantile(std::vector<float> values, double fraction) {
   const double rank = fraction * (values.size() - 1);
   const auto below = values.begin() + static_cast<size_t>(rank);
-  std::nth_element(values.begin(), below, values.end());
+  hwy::VQSelect(values.data(), values.size(), below - values.begin(), hwy::SortAscending());
   const double weight = rank - std::floor(rank);
   if (weight == 0) return *below;
   return std::lerp(double{*below}, double{*std::min_element(below + 1, values.end())}, weight);

@@ -39,6 +39,7 @@ absl::Status CheckScorable(const Image& crop, std::string_view name) {
 
 // Whether a whole outer row or column is missing.
 bool RunsOffEdge(const Image& crop) {
+  if (crop.empty()) return false;
   const int last = crop.width() - 1;
   const auto blank = [&](int x, int y, int dx, int dy) {
     for (int i = 0; i <= last; ++i) {
@@ -110,17 +111,41 @@ absl::StatusOr<View> UnplacedView(const Candidate& candidate, const InputSpec& s
 }
 
 absl::StatusOr<View> CentredView(const Candidate& candidate, const InputSpec& spec) {
+  const Plane like = spec.IsMasked() ? Plane::kDifference : spec.planes.front();
   View view;
   bool dip = false;
   for (const Plane plane : spec.planes) {
-    RB_ASSIGN_OR_RETURN(Image crop, CropToSource(candidate, plane, spec.planes.front(), spec.size));
-    RB_RETURN_IF_ERROR(CheckScorable(crop, PlaneName(plane)));
+    Image crop;
+    if (!candidate[plane].empty()) {
+      RB_ASSIGN_OR_RETURN(crop, CropToSource(candidate, plane, like, spec.size));
+    }
+    if (!spec.CanLack(plane)) {
+      RB_RETURN_IF_ERROR(CheckScorable(crop, PlaneName(plane)));
+    } else if (IsConstant(crop)) {
+      crop = {};
+      view.flags.push_back(absl::StrCat("no_", PlaneName(plane)));
+    }
     view.planes.push_back(Upright(std::move(crop), plane, candidate));
     if (plane == Plane::kDifference) dip = IsDeepDip(view.planes.back());
   }
   if (std::ranges::any_of(view.planes, RunsOffEdge)) view.flags.emplace_back("edge");
   if (dip) view.flags.emplace_back("dip");
   return view;
+}
+
+void ScaleMasked(const View& view, const InputSpec& spec, absl::Span<float> row) {
+  const int side = spec.RowSide();
+  const size_t area = side * side;
+  const absl::Span<float> masks = row.last(row.size() / 2);
+  std::ranges::fill(masks, 1);
+  for (size_t i = 0; i < view.planes.size(); ++i) {
+    const Image& crop = view.planes[i];
+    if (crop.empty()) continue;
+    const size_t start = static_cast<size_t>(spec.planes[i]) * area;
+    Scale(crop, spec.scaling, side, row.subspan(start, area));
+    std::ranges::transform(Crop(crop, Middle(crop), side).pixels(), &masks[start],
+                           [](float pixel) { return std::isnan(pixel); });
+  }
 }
 
 }  // namespace
@@ -138,7 +163,7 @@ absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plan
 
 absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spec) {
   for (const Plane plane : spec.planes) {
-    if (!candidate[plane].empty()) continue;
+    if (!candidate[plane].empty() || spec.CanLack(plane)) continue;
     return Invalid("the model needs a ", PlaneName(plane), " stamp, and there is none");
   }
   if (spec.scaling != Scaling::kBraai) return CentredView(candidate, spec);
@@ -155,6 +180,7 @@ absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spe
 
 void AppendInput(const View& view, const InputSpec& spec, Batch& batch) {
   const absl::Span<float> row = batch.AddRow();
+  if (spec.IsMasked()) return ScaleMasked(view, spec, row);
   const size_t area = spec.RowSide() * spec.RowSide();
   for (size_t i = 0; i < view.planes.size(); ++i) {
     Scale(view.planes[i], spec.scaling, spec.RowSide(), row.subspan(i * area, area));

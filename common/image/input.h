@@ -17,7 +17,11 @@ inline constexpr int kPaperStampSize = 21;
 
 struct InputSpec {
   int RowSide() const { return inner_size > 0 ? inner_size : size; }
-  size_t RowSize() const { return planes.size() * RowSide() * RowSide(); }
+  bool IsMasked() const { return scaling == Scaling::kAsinhMasked; }
+  size_t Maps() const { return IsMasked() ? 2 * kAllPlanes.size() : planes.size(); }
+  size_t RowSize() const { return Maps() * RowSide() * RowSide(); }
+  // Whether the model scores a candidate that lacks `plane`.
+  bool CanLack(Plane plane) const { return IsMasked() && plane != Plane::kDifference; }
 
   std::vector<Plane> planes;
   int size = 0;  // Odd, except in an imported model.
@@ -27,7 +31,7 @@ struct InputSpec {
   int inner_size = 0;
 };
 
-// Scaled inputs, one row a candidate: plane by plane, with x fastest.
+// Scaled inputs, one row a candidate: map by map, with x fastest.
 class Batch {
  public:
   explicit Batch(size_t row_size) : row_size_(row_size) {}
@@ -50,7 +54,8 @@ class Batch {
 
 // What a model sees of a candidate, before scaling.
 struct View {
-  // As the spec lists them, and centred on the source, except for Scaling::kBraai.
+  // As the spec lists them, and centred on the source, except for Scaling::kBraai. One that
+  // the model can lack may be empty.
   std::vector<Image> planes;
   std::vector<std::string> flags;
 };

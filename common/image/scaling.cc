@@ -110,10 +110,15 @@ struct ScalingRule {
 
 // In the order of `Scaling`. Manifests store the names.
 constexpr std::array kScalings = {
-    ScalingRule{"signed-log", ScaleSignedLog}, ScalingRule{"asinh", ScaleAsinh},
-    ScalingRule{"none", CopyMiddle},           ScalingRule{"l2", ScaleL2},
-    ScalingRule{"standard", ScaleStandard},    ScalingRule{"min-max", ScaleMinMax},
-    ScalingRule{"over-255", ScaleOver255},     ScalingRule{"braai", ScaleBraai},
+    ScalingRule{"signed-log", ScaleSignedLog},
+    ScalingRule{"asinh", ScaleAsinh},
+    ScalingRule{"asinh-masked", ScaleAsinh},
+    ScalingRule{"none", CopyMiddle},
+    ScalingRule{"l2", ScaleL2},
+    ScalingRule{"standard", ScaleStandard},
+    ScalingRule{"min-max", ScaleMinMax},
+    ScalingRule{"over-255", ScaleOver255},
+    ScalingRule{"braai", ScaleBraai},
 };
 
 }  // namespace
@@ -139,9 +144,10 @@ absl::StatusOr<Scaling> ParseScaling(std::string_view name) {
   return static_cast<Scaling>(rule - kScalings.begin());
 }
 
-std::vector<std::string> ScalingNames() {
+std::vector<std::string> PlainScalingNames() {
   std::vector<std::string> names(kScalings.size());
   std::ranges::transform(kScalings, names.begin(), &ScalingRule::name);
+  std::erase(names, ScalingName(Scaling::kAsinhMasked));
   return names;
 }
 

@@ -17,6 +17,9 @@ enum class Scaling {
   kSignedLog,
   // asinh((p - median) / sigma), with the sky's sigma from SkyOf. Missing pixels are 0.
   kAsinh,
+  // As kAsinh, but always in six maps: the three planes, and then 1 where each is missing. Science
+  // and reference may be absent, and are then missing throughout.
+  kAsinhMasked,
   // The raw pixels, with NaN for missing, for a model that scales them itself.
   kNone,
   // The rest are for imported models. Missing pixels are 0 unless it says otherwise.
@@ -43,7 +46,8 @@ struct Sky {
 Sky SkyOf(const Image& stamp);
 
 std::string_view ScalingName(Scaling scaling);
-std::vector<std::string> ScalingNames();
+// Those that give one map a plane, as an imported model takes.
+std::vector<std::string> PlainScalingNames();
 absl::StatusOr<Scaling> ParseScaling(std::string_view name);
 
 // Writes the middle `side` × `side` pixels of `crop`, which must not be constant.

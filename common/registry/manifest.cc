@@ -1,5 +1,7 @@
 #include "common/registry/manifest.h"
 
+#include <algorithm>
+
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/image/limits.h"
@@ -64,6 +66,9 @@ absl::StatusOr<InputSpec> InputFromManifest(const v1::Manifest::Input& input) {
   if (input.inner_size() > input.size() ||
       (input.inner_size() > 0 && (input.inner_size() % 2 == 0 || input.size() % 2 == 0))) {
     return Invalid("its input's inner size is not an odd number up to an odd size, ", input.size());
+  }
+  if (spec.IsMasked() && std::ranges::count(spec.planes, Plane::kDifference) == 0) {
+    return Invalid("its scaling needs the difference among its planes");
   }
   spec.size = input.size();
   spec.inner_size = input.inner_size();

@@ -10,7 +10,8 @@ TEST_F(CommandLine, EveryCommandHasHelpWithAnExample) {
        {"rb-server", "rb-trainer quick-build", "rb-trainer inject", "rb-trainer known-objects",
         "rb-trainer import-set", "rb-trainer subtract", "rb-trainer evaluate", "rb-trainer train",
         "rb-trainer ensemble", "rb-trainer study", "rb-trainer label", "rb-trainer simulate",
-        "rb-client score", "rb-client scan", "rb-client models"}) {
+        "rb-trainer auto", "rb-trainer calibrate", "rb-trainer pretrain", "rb-client score",
+        "rb-client scan", "rb-client models"}) {
     EXPECT_THAT(MustRun(command + " --help"), HasSubstr("Example:\n  " + command));
   }
 }

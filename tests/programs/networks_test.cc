@@ -137,7 +137,7 @@ TEST_F(Networks, CudaWithoutAGpuIsRefusedWithTheCause) {
 TEST_F(Networks, EveryArchitectureTrainsAndScoresOnTheBestDevice) {
   const std::string out = MustRun(WhyUnavailable(Device::kCuda).empty() ? "rb-device-check cuda"
                                                                         : "rb-device-check cpu");
-  EXPECT_EQ(std::ranges::count(out, '\n'), 11) << out;
+  EXPECT_EQ(std::ranges::count(out, '\n'), 12) << out;
 }
 
 // On its own training rows a forest is perfect, and would take the whole vote.

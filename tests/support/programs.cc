@@ -120,9 +120,9 @@ void ProgramTest::TrainSmallModel() const {
     rb-trainer train set.fits --recipe forest --trees 40 --registry registry --name small)");
 }
 
-void ProgramTest::StartServer() {
-  server_ = std::make_unique<Process>(
-      Path(""), "exec rb-server --registry registry --listen 127.0.0.1:0 --threads 3");
+void ProgramTest::StartServer(const std::string& command) {
+  server_ =
+      std::make_unique<Process>(Path(""), "exec " + command + " --listen 127.0.0.1:0 --threads 3");
   address_ = server_->AwaitLine("listening on ");
 }
 

@@ -51,8 +51,8 @@ class ProgramTest : public FileTest {
 
   // Leaves sky/, set.fits, and registry/ with the model `small`.
   void TrainSmallModel() const;
-  // Serves registry/ on a free loopback port.
-  void StartServer();
+  // On a free loopback port.
+  void StartServer(const std::string& command = "rb-server --registry registry");
   const std::string& address() const { return address_; }
   Ran Client(const std::string& arguments) const {
     return Run("rb-client " + arguments + " --server " + address_);

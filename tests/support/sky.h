@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "common/image/image.h"
-#include "trainer/simulate/render.h"
+#include "tests/support/render.h"
 
 namespace rbserve {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/sky/detect.h"
-#include "trainer/simulate/render.h"
+#include "tests/support/render.h"
 
 namespace rbserve {
 

@@ -20,7 +20,7 @@ class Importing : public FileTest {
     Must(WriteFrame({image}, Path(name), false));
   }
 
-  ImportOptions options{.stamps = Write("a.npy", Npy("<f4", "2, 3, 40, 40", AsBytes(Ramp(9600)))),
+  ImportOptions options{.stamps = {Write("a.npy", Npy("<f4", "2, 3, 40, 40", AsBytes(Ramp(9600))))},
                         .set = {Path("set.fits"), true}};
 };
 

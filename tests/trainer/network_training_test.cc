@@ -43,7 +43,8 @@ TEST_F(NetworkTraining, TheCnnLearnsFromWhateverPlanesTheSetHas) {
   for (const std::vector<Plane>& planes :
        {std::vector{Plane::kDifference}, std::vector{Plane::kScience, Plane::kReference}}) {
     const v1::Manifest manifest =
-        Must(Train(Open({.planes = planes}), {.settings = {.network = {.epochs = 8}}})).manifest;
+        Must(Train(Open({.planes = planes}), {.settings = {.network = {.epochs = 8}}}))
+            .draft.manifest;
     EXPECT_EQ(manifest.input().planes_size(), planes.size());
     EXPECT_GT(manifest.test().auc(), 0.93);
   }
@@ -52,7 +53,7 @@ TEST_F(NetworkTraining, TheCnnLearnsFromWhateverPlanesTheSetHas) {
 TEST_F(NetworkTraining, ALargeSetIsCalibratedOnItsValidationPartAndHoldsOnItsTestPart) {
   const Dataset data = Open({.groups = 60, .rows_in_group = 600, .planes = {Plane::kDifference}});
   const v1::Manifest manifest =
-      Must(Train(data, {.settings = {.recipe = "ann", .network = {.epochs = 2}}})).manifest;
+      Must(Train(data, {.settings = {.recipe = "ann", .network = {.epochs = 2}}})).draft.manifest;
   EXPECT_EQ(manifest.split().method(), "hold-out");
   EXPECT_GT(manifest.test().auc(), 0.9);
   EXPECT_LT(manifest.test().calibration_error(), 0.03);
@@ -63,7 +64,7 @@ TEST_F(NetworkTraining, AThresholdThatThePublishedModelCannotReachIsRefused) {
   const Dataset data = Open();
   const RecipeOptions options{.recipe = "ann", .network = {.epochs = 5}};
   const Plan plan = Must(MakePlan(data, Must(MakeSplit(data.index(), 0.01, 1)), true, 1));
-  Draft draft = Must(Train(data, {.settings = options}));
+  Draft draft = Must(Train(data, {.settings = options})).draft;
   draft.manifest.mutable_threshold()->set_value(1);
   EXPECT_THAT(ErrorOf(CheckThresholdFits(data, plan, draft, options)), HasSubstr("finds 0 of"));
 }

@@ -36,7 +36,7 @@ class QuickBuilding : public FileTest {
   QuickBuilding() {
     const Survey survey({.size = 256});
     for (int i = 0; i < 6; ++i) {
-      const Visit visit = survey.Observe(i);
+      const Visit visit = Must(survey.Observe(i));
       options.list.science.push_back(Save(absl::StrCat("sciénce ", i), visit.science));
       if (i > 0) {
         options.list.difference.push_back(Save(absl::StrCat("difference", i), visit.difference));
@@ -89,7 +89,7 @@ TEST_F(QuickBuilding, ASeedRepeatsItsResultOnAnyThreads) {
                                           .trees = 8,
                                           .seed = seed,
                                           .threads = threads}}))
-        .files;
+        .draft.files;
   };
   EXPECT_TRUE(train(1, 1) == train(1, 4));
   EXPECT_FALSE(train(1, 1) == train(2, 1));

@@ -19,7 +19,7 @@ class Training : public FileTest {
     Must(writer->Commit());
     const Dataset data = Must(Dataset::Open({Path("set.fits")}));
     return Must(Train(data, {.settings = {.recipe = "forest", .trees = trees, .threads = 2}}))
-        .manifest;
+        .draft.manifest;
   }
 };
 

@@ -49,6 +49,11 @@ def event_rank(programs: Programs, address: str, model: str, saao: Path) -> floa
     return 1 + distances.index(min(distances)) if min(distances) < 2 else math.nan
 
 
+def import_test_set(programs: Programs, saao: Path, work: Path) -> None:
+    test = [saao / "test_triplets.npy", "--labels", saao / "test_labels.csv"]
+    programs.run("rb-trainer", "import-set", *test, "--out", work / "test.fits", "--overwrite")
+
+
 def measure(programs: Programs, model: str, saao: Path, work: Path) -> list[float]:
     scores = work / f"{model}.csv"
     options = ["--registry", work / "registry", "--model", model, "--scores", scores]
@@ -69,8 +74,7 @@ def measure(programs: Programs, model: str, saao: Path, work: Path) -> list[floa
 
 def report(programs: Programs, methods: tuple[Method, ...], saao: Path, work: Path) -> None:
     """Leaves version N of each method's model in work/registry, for seed N."""
-    test = [saao / "test_triplets.npy", "--labels", saao / "test_labels.csv"]
-    programs.run("rb-trainer", "import-set", *test, "--out", work / "test.fits", "--overwrite")
+    import_test_set(programs, saao, work)
     print(f"\n{'SAAO':<26}" + "".join(f"{name:>14}" for name in COLUMNS))
     for method in methods:
         rows = {}

@@ -8,10 +8,11 @@ from pathlib import Path
 import accuracy
 import alerts
 import forest_speed
+import generic
 import xingming
 from programs import Programs
 
-PARTS = ("forests", "cnn", "xingming", "alerts")
+PARTS = ("generic", "auto", "forests", "cnn", "xingming", "alerts")
 
 
 def forests(programs: Programs, saao: Path, work: Path) -> None:
@@ -39,11 +40,15 @@ def main() -> None:
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
+        if "generic" in options.only:
+            generic.card(programs, options.data, work)
         if "forests" in options.only:
             forests(programs, saao, work)
         if not options.data.is_dir():
             print(f"{options.data} is absent, so the networks are not measured")
             return
+        if "auto" in options.only:
+            generic.auto(programs, saao, work)
         if "cnn" in options.only:
             accuracy.report(programs, accuracy.NETWORKS, saao, work)
         if "xingming" in options.only:

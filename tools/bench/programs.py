@@ -37,9 +37,11 @@ class Programs:
         return built - start, time.perf_counter() - built
 
     @contextmanager
-    def server(self, registry: Path) -> Iterator[str]:
+    def server(self, registry: Path | None) -> Iterator[str]:
         """Yields the address of a server on a free loopback port."""
-        command = [self.folder / "rb-server", "--registry", registry, "--listen", "127.0.0.1:0"]
+        command = [self.folder / "rb-server", "--listen", "127.0.0.1:0"]
+        if registry:
+            command += ["--registry", registry]
         with subprocess.Popen(
             list(map(str, command)), stderr=subprocess.PIPE, text=True
         ) as process:

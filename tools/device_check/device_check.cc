@@ -78,7 +78,7 @@ int Run(Device device) {
     return 2;
   }
   bool good = true;
-  for (const char* name : {"cnn", "ann"}) good &= Check(name, device);
+  for (const char* name : {"cnn", "generic", "ann"}) good &= Check(name, device);
   for (const Backbone& backbone : Backbones()) good &= Check(std::string(backbone.name), device);
   return good ? 0 : 1;
 }

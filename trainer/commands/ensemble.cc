@@ -21,15 +21,14 @@ struct Options {
 };
 
 absl::StatusOr<std::vector<StoredModel>> LoadMembers(const Options& options) {
-  const std::string& registry = options.destination.registry;
-  RB_ASSIGN_OR_RETURN(const RegistryIndex index, ReadRegistryIndex(registry));
   std::vector<StoredModel> members;
   for (const std::string& model : options.models) {
-    RB_ASSIGN_OR_RETURN(const VersionId id, Resolve(index, model));
-    if (std::ranges::count(members, id, &StoredModel::id) > 0) {
-      return Invalid(id.Text(), " is named twice; --weights gives a model more of the vote");
+    RB_ASSIGN_OR_RETURN(StoredModel member,
+                        StoredModel::Find(options.destination.registry, model, options.device));
+    if (std::ranges::count(members, member.id, &StoredModel::id) > 0) {
+      return Invalid(member.id.Text(), " is named twice; --weights gives a model more of the vote");
     }
-    RB_ASSIGN_OR_RETURN(members.emplace_back(), StoredModel::Load(registry, id, options.device));
+    members.push_back(std::move(member));
   }
   if (members.size() < 2) return Invalid("an ensemble needs at least two models");
   return members;

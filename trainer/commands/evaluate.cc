@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "absl/strings/str_join.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
@@ -35,7 +36,11 @@ absl::StatusOr<Outcome> Run(Options options) {
                       Evaluate(data, options.registry, options.models, options.threshold,
                                options.bootstrap, options.device));
   if (!options.report.empty()) {
-    RB_ASSIGN_OR_RETURN(const std::string page, ReportPage(data, evaluations));
+    const auto file_name = [](std::string* out, const auto& set) {
+      *out += set->path().filename();
+    };
+    RB_ASSIGN_OR_RETURN(const std::string page,
+                        ReportPage(absl::StrJoin(data.sets(), ", ", file_name), data, evaluations));
     RB_RETURN_IF_ERROR(WriteFile(options.report, page, options.overwrite));
   }
   if (!options.scores.empty()) {
@@ -53,9 +58,12 @@ absl::StatusOr<Outcome> Run(Options options) {
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<Options>();
   app.add_option("SET", options->sets, "The sets to measure on")->type_name("")->required();
-  app.add_option("--registry", options->registry, "The registry")->type_name("DIR")->required();
-  app.add_option("--model", options->models,
-                 "One model, or several side by side; needless if the registry has one")
+  app.add_option("--registry", options->registry,
+                 "The registry; without it, the built-in model is measured")
+      ->type_name("DIR");
+  app.add_option(
+         "--model", options->models,
+         "One model, or several side by side, generic too; needless if the registry has one")
       ->type_name("MODEL");
   app.add_option("--threshold", options->threshold, "In place of each model's own")
       ->check(Between(0, 1));

@@ -58,7 +58,7 @@ Action Define(CLI::App& app) {
       ->check(CLI::IsMember({"braai"}));
   app.add_option("--scaling", options->scaling,
                  "Without a preset, what is done to each plane's pixels")
-      ->check(CLI::IsMember(ScalingNames()))
+      ->check(CLI::IsMember(PlainScalingNames()))
       ->excludes("--preprocess");
   app.add_option("--size", model.size, "The input's side, if its shape does not tell it")
       ->check(Between(4, kMaxStampSide))

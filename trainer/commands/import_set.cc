@@ -13,10 +13,6 @@ absl::StatusOr<Outcome> Run(const ImportOptions& options) {
   if (options.stamps.empty() && options.real.empty()) {
     return Invalid("give STAMPS and --labels, or --real and --bogus; see --help");
   }
-  if (std::error_code ignored; fs::is_directory(options.stamps, ignored)) {
-    return Invalid(options.stamps,
-                   ": --labels goes with one file; give folders as --real and --bogus");
-  }
   RB_ASSIGN_OR_RETURN(const ImportReport report, ImportSet(options));
   PrintCount(report.written.real, "real");
   PrintCount(report.written.bogus, "bogus");
@@ -33,7 +29,8 @@ Action Define(CLI::App& app) {
       app.add_option("STAMPS", options->stamps, "A file of stamps or alerts")->type_name("");
   CLI::Option* labels =
       app.add_option("--labels", options->labels,
-                     "A row for each stamp: label, and optionally group, snr and magnitude")
+                     "A row for each stamp: label, and optionally group, snr and magnitude. Or "
+                     "what rb-client score printed for any files, with a label column added")
           ->type_name("CSV");
   CLI::Option* real =
       app.add_option("--real", options->real,

@@ -11,6 +11,7 @@
 #include "common/model/forest/forest_model.h"
 #include "common/model/kinds.h"
 #include "common/model/network/architecture.h"
+#include "trainer/learn/draft.h"
 
 namespace rbserve {
 
@@ -24,12 +25,20 @@ void AddDestinationOptions(CLI::App& app, Destination& destination) {
       ->type_name("DIR")
       ->required();
   app.add_option("--name", destination.name, "The model's name")->required();
+  AddPromoteOption(app, destination);
+}
+
+void AddPromoteOption(CLI::App& app, Destination& destination) {
   app.add_flag("--promote", destination.promote,
                "Label this version stable, even if it is not the first");
 }
 
 void AddPublishOptions(CLI::App& app, Destination& destination, double& fpr) {
   AddDestinationOptions(app, destination);
+  AddFprOption(app, fpr);
+}
+
+void AddFprOption(CLI::App& app, double& fpr) {
   app.add_option("--fpr", fpr, "The false-positive rate that sets the threshold")
       ->check(Between(1e-6, 0.5))
       ->capture_default_str();
@@ -58,8 +67,10 @@ void AddRecipeOptions(CLI::App& app, RecipeOptions& options) {
   app.add_option("--epochs", network.epochs, "The most passes over the training rows")
       ->check(Between(1, 1000))
       ->group(kNetworkGroup);
-  app.add_option("--learning-rate", network.learning_rate,
-                 "By default 0.006 for cnn and else 0.001. Fine-tuning takes a hundredth of it")
+  app.add_option(
+         "--learning-rate", network.learning_rate,
+         "By default 0.006 for cnn, 0.003 for generic, 0.0015 or less with --from, and else 0.001. "
+         "--mode fine-tune takes a hundredth of it")
       ->check(Positive())
       ->group(kNetworkGroup);
   app.add_flag("!--no-oversampling", network.oversample, "Do not repeat the rare class")
@@ -119,21 +130,38 @@ void PrintFigures(const v1::Manifest& manifest) {
     Say("this model hardly tells the classes apart; look at the set's stamps before you rely on "
         "it");
   }
+  WarnOfRoughThreshold(manifest);
+}
+
+void WarnOfRoughThreshold(const v1::Manifest& manifest) {
   const v1::Manifest::Threshold& threshold = manifest.threshold();
   const double allowed = threshold.target_fpr() * threshold.bogus_rows();
   if (allowed < 10) {
     Say(absl::StrCat("the threshold is rough, because it rests on only ", threshold.bogus_rows(),
                      " bogus rows; build the set from more frames, of both kinds"));
-  } else if (threshold.false_positives() > allowed + 1) {
+  }
+  if (threshold.false_positives() <= allowed + 1) return;
+  if (threshold.value() < 1) {
+    Say(
+        absl::StrFormat("to keep within --max-missed, the threshold passes %.1f%% of the held-out "
+                        "detections, and not %g%%; some of those may be real",
+                        100.0 * threshold.false_positives() / threshold.bogus_rows(),
+                        100 * threshold.target_fpr()));
+  } else {
     Say(absl::StrCat("even a threshold of 1 passes more than --fpr of the bogus rows",
                      manifest.kind() == kForestKind ? "; try more --trees" : ""));
   }
 }
 
 absl::Status PublishAndTell(const Destination& destination, Draft draft, std::ostream& out) {
+  const bool has_report = draft.files.contains(kReportFile);
   RB_ASSIGN_OR_RETURN(const Published published,
                       Publish(destination.registry, destination.name, std::move(draft), DecodeModel,
                               destination.promote));
+  if (has_report) {
+    const fs::path report = published.id.Folder(destination.registry) / kReportFile;
+    out << "report            " << Printable(report.string()) << '\n';
+  }
   const bool stable = published.stable == published.id.version;
   out << "published         " << published.id.Text() << (stable ? ", labelled stable\n" : "\n")
       << std::flush;

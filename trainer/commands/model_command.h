@@ -20,7 +20,9 @@ struct Destination {
 
 // --registry, --name and --promote.
 void AddDestinationOptions(CLI::App& app, Destination& destination);
-// Those, and --fpr.
+void AddPromoteOption(CLI::App& app, Destination& destination);
+void AddFprOption(CLI::App& app, double& fpr);
+// All of those.
 void AddPublishOptions(CLI::App& app, Destination& destination, double& fpr);
 
 inline constexpr const char* kForestGroup = "FOREST";
@@ -35,8 +37,11 @@ CLI::Validator OneOf(absl::Span<const std::string_view> names);
 CLI::Validator BatchSize();
 
 void PrintFigures(const v1::Manifest& manifest);
+// Where the rows were too few for the rate that was asked for. PrintFigures does this too.
+void WarnOfRoughThreshold(const v1::Manifest& manifest);
 
-// Prints the version's name, and how to promote it if it is not stable.
+// Prints the version's name, where any report of it lies, and how to promote it if it is not
+// stable.
 absl::Status PublishAndTell(const Destination& destination, Draft draft, std::ostream& out);
 
 }  // namespace rbserve

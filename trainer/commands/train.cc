@@ -2,6 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "trainer/adapt/fine_tune.h"
 #include "trainer/commands/commands.h"
 #include "trainer/commands/model_command.h"
 #include "trainer/learn/recipes.h"
@@ -11,6 +12,7 @@ namespace {
 
 struct Options {
   std::vector<std::string> sets;
+  std::optional<std::string> from;
   Destination destination;
   TrainOptions train;
 };
@@ -32,14 +34,22 @@ absl::Status CheckOptionsApply(const CLI::App& app, const RecipeOptions& setting
   return absl::OkStatus();
 }
 
+absl::StatusOr<Trained> TrainOrTune(Dataset& data, const Options& options) {
+  if (!options.from) return Train(data, options.train);
+  const std::string& registry = options.destination.registry;
+  RB_ASSIGN_OR_RETURN(const StoredModel from,
+                      StoredModel::Find(registry, *options.from, options.train.settings.device));
+  return FineTune(from, data, options.train, registry);
+}
+
 absl::StatusOr<Outcome> Run(const CLI::App& app, const Options& options) {
   RB_RETURN_IF_ERROR(CheckOptionsApply(app, options.train.settings));
   RB_RETURN_IF_ERROR(CheckModelName(options.destination.name));
-  RB_ASSIGN_OR_RETURN(const Dataset data, Dataset::Open(options.sets));
+  RB_ASSIGN_OR_RETURN(Dataset data, Dataset::Open(options.sets));
   RB_RETURN_IF_ERROR(options.destination.Prepare());
-  RB_ASSIGN_OR_RETURN(Draft draft, Train(data, options.train));
-  PrintFigures(draft.manifest);
-  RB_RETURN_IF_ERROR(PublishAndTell(options.destination, std::move(draft), std::cout));
+  RB_ASSIGN_OR_RETURN(Trained trained, TrainOrTune(data, options));
+  PrintFigures(trained.draft.manifest);
+  RB_RETURN_IF_ERROR(PublishAndTell(options.destination, std::move(trained.draft), std::cout));
   return Outcome::kAllDone;
 }
 
@@ -66,6 +76,13 @@ Action Define(CLI::App& app) {
       ->transform(OneOf(kModeNames))
       ->type_name("NAME")
       ->group(kBackboneGroup);
+  CLI::Option* from =
+      app.add_option("--from", options->from,
+                     "In place of a recipe, fine-tune this network: the registry's, or generic")
+          ->type_name("MODEL");
+  for (const char* own : {"--recipe", "--size", "--mode", "--input-size", "--weights"}) {
+    from->excludes(own);
+  }
   return [options, &app] { return Run(app, *options); };
 }
 

@@ -1,7 +1,5 @@
 #include "trainer/learn/augmentation.h"
 
-#include <numbers>
-
 #include "common/image/input.h"
 
 namespace rbserve {
@@ -31,7 +29,7 @@ void AddNoise(Image& plane, double sigma, Random& random) {
 }
 
 void Perturb(Augmentation augmentation, absl::Span<Image> planes, Random& random) {
-  const double angle = Uniform(random, 0, 2 * std::numbers::pi);
+  const double angle = AnyAngle(random);
   for (Image& plane : planes) {
     if (augmentation == Augmentation::kNoise) AddNoise(plane, SkyOf(plane).sigma, random);
     if (augmentation == Augmentation::kRotation) plane = Rotated(plane, angle);

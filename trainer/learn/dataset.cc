@@ -62,6 +62,25 @@ absl::StatusOr<Dataset> Dataset::Open(const std::vector<std::string>& paths) {
   return data;
 }
 
+Dataset Dataset::Subset(const RowList& rows) const {
+  Dataset subset;
+  subset.sets_ = sets_;
+  subset.index_ = {index_.planes, index_.size};
+  std::map<int, int> renumbered;
+  for (const uint32_t number : rows) {
+    subset.sources_.push_back(sources_[number]);
+    SetRow& row = subset.index_.rows.emplace_back(index_.rows[number]);
+    const auto [group, is_new] = renumbered.emplace(row.group, renumbered.size());
+    if (is_new) subset.index_.groups.push_back(index_.groups[row.group]);
+    row.group = group->second;
+  }
+  return subset;
+}
+
+void Dataset::MarkLearnt(const std::vector<bool>& seen) {
+  for (size_t i = 0; i < seen.size(); ++i) index_.rows[i].already_learnt = seen[i];
+}
+
 RowList Dataset::AllRows() const {
   RowList rows(index_.rows.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -21,14 +21,19 @@ class Dataset {
 
   // Its size is that of the smallest stamps.
   const SetIndex& index() const { return index_; }
-  const std::vector<std::unique_ptr<SetReader>>& sets() const { return sets_; }
+  const std::vector<std::shared_ptr<const SetReader>>& sets() const { return sets_; }
+
+  // Just `rows`, numbered anew.
+  Dataset Subset(const RowList& rows) const;
+  // Keeps the rows that a model has already seen out of the threshold and the figures.
+  void MarkLearnt(const std::vector<bool>& seen);
 
   RowList AllRows() const;
   absl::StatusOr<Candidate> Read(size_t row) const;
   const SetReader* SetOf(size_t row) const { return sources_[row].first; }
 
  private:
-  std::vector<std::unique_ptr<SetReader>> sets_;
+  std::vector<std::shared_ptr<const SetReader>> sets_;
   std::vector<std::pair<const SetReader*, size_t>> sources_;  // Of each row.
   SetIndex index_;
 };

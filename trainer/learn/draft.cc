@@ -49,6 +49,17 @@ absl::Status RecordSets(const Dataset& data, Draft& draft) {
   return absl::OkStatus();
 }
 
+void InheritSets(const StoredModel& parent, Draft& draft) {
+  v1::Manifest::Provenance& provenance = *draft.manifest.mutable_provenance();
+  for (const auto& set : parent.manifest.provenance().sets()) {
+    if (!NamesSet(draft.manifest, set.sha256())) *provenance.add_sets() = set;
+  }
+  if (!parent.HasTrainingRecord()) (*provenance.mutable_settings())[kPartialRecordSetting] = "yes";
+  if (!parent.files.contains(kTrainingRecordFile)) return;
+  std::string& record = draft.files[kTrainingRecordFile];
+  record = MergeTrainingRecords(record, parent.files.at(kTrainingRecordFile));
+}
+
 void RecordPlan(const Plan& plan, Draft& draft) {
   const Split& split = plan.split;
   v1::Manifest::Split& record = *draft.manifest.mutable_split();
@@ -72,7 +83,7 @@ void RecordJudgement(const Judgement& judgement, HeldOut rows, const std::vector
 
 ModelFiles WithoutRecords(ModelFiles files) {
   for (const char* name :
-       {kProbesFile, kSplitFile, kValidationFile, kHeldOutFile, kTrainingRecordFile}) {
+       {kProbesFile, kSplitFile, kValidationFile, kHeldOutFile, kTrainingRecordFile, kReportFile}) {
     files.erase(name);
   }
   return files;

@@ -1,9 +1,11 @@
 #include "trainer/learn/held_out.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
+#include "common/base/statistics.h"
 #include "common/base/status.h"
-#include "trainer/learn/metrics.h"
 
 namespace rbserve {
 namespace {
@@ -46,17 +48,23 @@ class Pool {
   double false_positives_ = 0;
 };
 
-absl::StatusOr<v1::Manifest::Threshold> SetThreshold(const std::vector<float>& bogus, double fpr) {
+}  // namespace
+
+absl::StatusOr<v1::Manifest::Threshold> SetThreshold(const ScoresByClass& scores, double fpr,
+                                                     double most_missed) {
+  const std::vector<float>& bogus = scores.bogus;
   if (bogus.empty()) return Invalid("no held-out bogus row can set a threshold");
   v1::Manifest::Threshold threshold;
   threshold.set_value(ThresholdForFpr(bogus, fpr));
+  if (most_missed < 1 && !scores.real.empty()) {
+    const double highest = std::floor(1e4 * Quantile(scores.real, most_missed)) / 1e4;
+    threshold.set_value(std::min<float>(std::max(highest, 1e-4), threshold.value()));
+  }
   threshold.set_target_fpr(fpr);
   threshold.set_bogus_rows(bogus.size());
   threshold.set_false_positives(CountCalledReal(bogus, threshold.value()));
   return threshold;
 }
-
-}  // namespace
 
 RowList Validating(const HeldOut& rows) {
   RowList chosen;
@@ -67,12 +75,13 @@ RowList Validating(const HeldOut& rows) {
 }
 
 absl::StatusOr<Judgement> Judge(const HeldOut& rows, double fpr,
-                                absl::FunctionRef<ScoreSets(const RowList& validation)> score) {
+                                absl::FunctionRef<ScoreSets(const RowList& validation)> score,
+                                double most_missed) {
   const RowList validating = Validating(rows);
   const ScoreSets published = score(validating);
   Judgement judgement;
   RB_ASSIGN_OR_RETURN(judgement.threshold,
-                      SetThreshold(Gather(rows, validating, published[0]).bogus, fpr));
+                      SetThreshold(Gather(rows, validating, published[0]), fpr, most_missed));
 
   std::map<int, RowList> tests;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -84,7 +93,7 @@ absl::StatusOr<Judgement> Judge(const HeldOut& rows, double fpr,
     std::erase_if(others, [&](uint32_t i) { return rows[i].part == part; });
     const ScoreSets scores = score(others);
     RB_ASSIGN_OR_RETURN(const auto threshold,
-                        SetThreshold(Gather(rows, others, scores[0]).bogus, fpr));
+                        SetThreshold(Gather(rows, others, scores[0]), fpr, most_missed));
     for (size_t i = 0; i < pools.size(); ++i) {
       pools[i].Add(Gather(rows, test, scores[i]), threshold.value());
     }

@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "rbserve/v1/manifest.pb.h"
 #include "trainer/learn/dataset.h"
+#include "trainer/learn/metrics.h"
 
 namespace rbserve {
 
@@ -34,12 +35,18 @@ struct Judgement {
   std::vector<v1::Manifest::Figures> figures;  // For each of the sets of scores.
 };
 
+// The threshold that passes `fpr` of the bogus rows, or a lower one if that would miss over
+// `most_missed` of the real rows.
+absl::StatusOr<v1::Manifest::Threshold> SetThreshold(const ScoresByClass& scores, double fpr,
+                                                     double most_missed = 1);
+
 // The numbers of the rows that validate.
 RowList Validating(const HeldOut& rows);
 
 // Each part is tested at a threshold that the other parts set. `score` may choose models or fit
 // weights on the rows that it is given, and those are never the ones under test.
 absl::StatusOr<Judgement> Judge(const HeldOut& rows, double fpr,
-                                absl::FunctionRef<ScoreSets(const RowList& validation)> score);
+                                absl::FunctionRef<ScoreSets(const RowList& validation)> score,
+                                double most_missed = 1);
 
 }  // namespace rbserve

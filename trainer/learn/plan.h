@@ -25,6 +25,7 @@ struct Plan {
 
 // With `validates`, every fit has validation rows. In cross-validation they are taken from its
 // training rows, so that the fold stays a test.
-absl::StatusOr<Plan> MakePlan(const Dataset& data, Split split, bool validates, uint64_t seed);
+absl::StatusOr<Plan> MakePlan(const Dataset& data, Split split, bool validates, uint64_t seed,
+                              bool tests_every_row = false);
 
 }  // namespace rbserve

@@ -11,6 +11,9 @@
 
 namespace rbserve {
 
+class Dataset;
+struct StoredModel;
+
 enum class BackboneMode { kTransfer, kFineTune };
 
 inline constexpr std::array<std::string_view, 2> kModeNames = {"transfer", "fine-tune"};
@@ -37,6 +40,9 @@ struct RecipeOptions {
   bool flips = true;
   TreeOptions tree;
   NetworkOptions network;
+  // For fine-tuning. Either may be null, and each outlives the learner.
+  const StoredModel* from = nullptr;
+  const Dataset* rehearsal = nullptr;
   uint64_t seed = 1;
   int threads = 1;
   Device device = Device::kCpu;

@@ -10,6 +10,7 @@ namespace {
 
 std::vector<Recipe> Recipes() {
   std::vector<Recipe> recipes = {{"cnn", RecipeFamily::kSmallNetwork, MakeCnnLearner},
+                                 {"generic", RecipeFamily::kSmallNetwork, MakeGenericLearner},
                                  {"forest", RecipeFamily::kForest, MakeForestLearner},
                                  {"ann", RecipeFamily::kSmallNetwork, MakeAnnLearner}};
   for (const Backbone& backbone : Backbones()) {
@@ -31,6 +32,11 @@ absl::StatusOr<Recipe> FindRecipe(std::string_view name) {
     if (recipe.name == name) return recipe;
   }
   return Invalid("there is no recipe ", name);
+}
+
+absl::StatusOr<Recipe> RecipeFor(const RecipeOptions& options) {
+  if (options.from == nullptr) return FindRecipe(options.recipe);
+  return Recipe{"fine-tune", RecipeFamily::kSmallNetwork, MakeFineTuningLearner};
 }
 
 }  // namespace rbserve

@@ -24,4 +24,7 @@ std::vector<std::string> RecipeNames();
 
 absl::StatusOr<Recipe> FindRecipe(std::string_view name);
 
+// The one that they name or, with a model to start from, fine-tuning.
+absl::StatusOr<Recipe> RecipeFor(const RecipeOptions& options);
+
 }  // namespace rbserve

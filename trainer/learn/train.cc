@@ -39,26 +39,32 @@ absl::StatusOr<std::vector<float>> ScoreHeldOut(const Dataset& data, const Plan&
 
 }  // namespace
 
-absl::StatusOr<Draft> Train(const Dataset& data, const TrainOptions& options) {
+absl::StatusOr<Trained> Train(const Dataset& data, const TrainOptions& options) {
   const RecipeOptions& settings = options.settings;
-  RB_ASSIGN_OR_RETURN(const Recipe recipe, FindRecipe(settings.recipe));
+  RB_ASSIGN_OR_RETURN(const Recipe recipe, RecipeFor(settings));
   RB_ASSIGN_OR_RETURN(Split split, MakeSplit(data.index(), options.fpr, settings.seed,
                                              recipe.IsNetwork() ? FitCost::kHigh : FitCost::kLow));
-  RB_ASSIGN_OR_RETURN(const Plan plan,
-                      MakePlan(data, std::move(split), recipe.IsNetwork(), settings.seed));
+  RB_ASSIGN_OR_RETURN(const Plan plan, MakePlan(data, std::move(split), recipe.IsNetwork(),
+                                                settings.seed, options.tests_every_row));
   RB_ASSIGN_OR_RETURN(const auto learner, recipe.make(data, settings));
   RB_ASSIGN_OR_RETURN(ModelFiles files, learner->Fit(plan.published, Learner::Purpose::kPublish));
   RB_ASSIGN_OR_RETURN(const auto scores, ScoreHeldOut(data, plan, *learner, files, settings));
-  RB_ASSIGN_OR_RETURN(
-      const Judgement judgement,
-      Judge(plan.held_out, options.fpr, [&](const RowList&) { return ScoreSets{scores}; }));
+  RB_ASSIGN_OR_RETURN(const Judgement judgement,
+                      Judge(
+                          plan.held_out, options.fpr,
+                          [&](const RowList&) { return ScoreSets{scores}; }, options.most_missed));
 
   Draft draft = StartDraft(learner->Describe(), recipe.name, settings.seed, std::move(files));
   RB_RETURN_IF_ERROR(RecordSets(data, draft));
+  if (settings.from != nullptr) InheritSets(*settings.from, draft);
   RecordPlan(plan, draft);
   RecordJudgement(judgement, plan.held_out, scores, draft);
   if (recipe.IsNetwork()) RB_RETURN_IF_ERROR(CheckThresholdFits(data, plan, draft, settings));
-  return draft;
+  RowList scored;
+  for (const Plan::Round& round : plan.rounds) {
+    scored.insert(scored.end(), round.scored.begin(), round.scored.end());
+  }
+  return Trained{std::move(draft), std::move(scored)};
 }
 
 }  // namespace rbserve

@@ -26,9 +26,8 @@ absl::Status FindOverlap(const Dataset& data, const StoredModel& stored, Evaluat
   return absl::OkStatus();
 }
 
-absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registry,
-                                    const VersionId& id, int threads, Device device) {
-  RB_ASSIGN_OR_RETURN(const StoredModel loaded, StoredModel::Load(registry, id, device));
+absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const StoredModel& loaded, int threads) {
+  const VersionId& id = loaded.id;
   Evaluation evaluation{id.Text(), loaded.manifest.threshold().value(), loaded.model->input()};
   RB_RETURN_IF_ERROR(loaded.CheckPlanes(data.index()));
   if (evaluation.input.scaling == Scaling::kBraai && data.index().size < evaluation.input.size) {
@@ -56,6 +55,12 @@ absl::StatusOr<Evaluation> ScoreSet(const Dataset& data, const fs::path& registr
 
 }  // namespace
 
+void Evaluation::Measure(const SetIndex& set, const Bootstrap& bootstrap) {
+  const Ranking ranking(set.rows, scores);
+  roc = ranking.Curve();
+  figures = MeasureFigures(set, ranking, threshold, bootstrap);
+}
+
 absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::path& registry,
                                                  const std::vector<std::string>& models,
                                                  std::optional<float> threshold,
@@ -66,20 +71,13 @@ absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::
     return Invalid("the set has ", real, " real and ", rows.size() - real,
                    " bogus rows, but the figures need both");
   }
-  RB_ASSIGN_OR_RETURN(const RegistryIndex index, ReadRegistryIndex(registry));
-  std::vector<VersionId> ids;
-  for (const std::string& model : models) {
-    RB_ASSIGN_OR_RETURN(const VersionId id, Resolve(index, model));
-    if (std::ranges::count(ids, id) == 0) ids.push_back(id);
-  }
   std::vector<Evaluation> evaluations;
-  for (const VersionId& id : ids) {
-    RB_ASSIGN_OR_RETURN(Evaluation evaluation,
-                        ScoreSet(data, registry, id, bootstrap.threads, device));
+  for (const std::string& model : models) {
+    RB_ASSIGN_OR_RETURN(const StoredModel stored, StoredModel::Find(registry, model, device));
+    if (std::ranges::count(evaluations, stored.id.Text(), &Evaluation::model) > 0) continue;
+    RB_ASSIGN_OR_RETURN(Evaluation evaluation, ScoreSet(data, stored, bootstrap.threads));
     evaluation.threshold = threshold.value_or(evaluation.threshold);
-    const Ranking ranking(rows, evaluation.scores);
-    evaluation.roc = ranking.Curve();
-    evaluation.figures = MeasureFigures(data.index(), ranking, evaluation.threshold, bootstrap);
+    evaluation.Measure(data.index(), bootstrap);
     evaluations.push_back(std::move(evaluation));
   }
   return evaluations;

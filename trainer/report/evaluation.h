@@ -17,6 +17,9 @@ namespace rbserve {
 struct Evaluation {
   bool CallsReal(size_t row) const { return scores[row] >= threshold; }
 
+  // Fills in `roc` and `figures` from `scores` and `threshold`.
+  void Measure(const SetIndex& set, const Bootstrap& bootstrap);
+
   std::string model;  // Such as "mine@2".
   float threshold = 0;
   InputSpec input;

@@ -2,7 +2,6 @@
 
 #include <format>
 
-#include "absl/strings/str_join.h"
 #include "common/base/status.h"
 #include "common/page/page.h"
 #include "common/page/picture.h"
@@ -112,11 +111,10 @@ absl::StatusOr<Json> Gallery(const Dataset& data, const Evaluation& one, bool re
 
 }  // namespace
 
-absl::StatusOr<std::string> ReportPage(const Dataset& data,
+absl::StatusOr<std::string> ReportPage(std::string_view subject, const Dataset& data,
                                        const std::vector<Evaluation>& evaluations) {
   const SetIndex& index = data.index();
-  const auto file_name = [](std::string* out, const auto& set) { *out += set->path().filename(); };
-  Json page = {{"title", "Evaluation on " + absl::StrJoin(data.sets(), ", ", file_name)},
+  Json page = {{"title", absl::StrCat("Evaluation on ", subject)},
                {"description", DescribeSet(index)},
                {"table", FiguresTable(evaluations)},
                {"roc", RocChart(evaluations).data()},

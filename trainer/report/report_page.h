@@ -7,8 +7,9 @@
 
 namespace rbserve {
 
-// The quick-build paper's figures and a gallery of mistakes, as one HTML page.
-absl::StatusOr<std::string> ReportPage(const Dataset& data,
+// The quick-build paper's figures and a gallery of mistakes, as one HTML page. `subject` names
+// the rows.
+absl::StatusOr<std::string> ReportPage(std::string_view subject, const Dataset& data,
                                        const std::vector<Evaluation>& evaluations);
 
 }  // namespace rbserve

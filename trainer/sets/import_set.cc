@@ -94,30 +94,57 @@ class Importer {
   size_t left_out_ = 0;
 };
 
-absl::Status AddLabelled(const ImportOptions& options, Importer& importer) {
+absl::Status AddInOrder(const std::string& file, const ImportOptions& options, Importer& importer) {
   size_t rows = 0;
   std::vector<std::string> alert_ids;
   absl::Status damage;
   const auto count = [&](const std::string& id, const absl::StatusOr<Candidate>& read) {
     ++rows;
-    if (id == options.stamps) {
+    if (id == file) {
       // It stands for any number of rows, so the labels after it would go to the wrong ones.
       damage.Update(read.status());
-    } else if (!id.starts_with(options.stamps + ":")) {
+    } else if (!id.starts_with(file + ":")) {
       alert_ids.push_back(id);
     }
   };
-  RB_RETURN_IF_ERROR(ReadStampFile(options.stamps, options.reading, count));
+  RB_RETURN_IF_ERROR(ReadStampFile(file, options.reading, count));
   RB_RETURN_IF_ERROR(damage);
   if (!alert_ids.empty() && alert_ids.size() < rows) {
-    return Invalid(options.stamps, ": some of its alerts have no id");
+    return Invalid(file, ": some of its alerts have no id");
   }
   RB_ASSIGN_OR_RETURN(const std::vector<Label> labels, ReadLabels(options.labels, rows, alert_ids));
   size_t row = 0;
-  return ReadStampFile(options.stamps, options.reading,
+  return ReadStampFile(file, options.reading,
                        [&](const std::string& id, absl::StatusOr<Candidate> read) {
                          importer.Add(id, std::move(read), labels.at(row++));
                        });
+}
+
+absl::Status AddById(LabelsById labels, const ImportOptions& options, Importer& importer) {
+  for (const std::string& name : options.stamps) {
+    ReadStamps(name, options.reading, [&](const std::string& id, absl::StatusOr<Candidate> read) {
+      auto found = labels.extract(id);
+      // CSV has this before what a spreadsheet would run.
+      if (!found) found = labels.extract("'" + id);
+      if (found) importer.Add(id, std::move(read), found.mapped());
+    });
+  }
+  if (labels.empty()) return absl::OkStatus();
+  return Invalid(options.labels, ": ", labels.size(), " of its ids name no stamp, such as ",
+                 labels.begin()->first,
+                 "; give the files just as they were given to rb-client score");
+}
+
+absl::Status AddLabelled(const ImportOptions& options, Importer& importer) {
+  RB_ASSIGN_OR_RETURN(std::optional<LabelsById> by_id, ReadScoredLabels(options.labels));
+  if (by_id) return AddById(*std::move(by_id), options, importer);
+  if (std::error_code ignored;
+      options.stamps.size() > 1 || fs::is_directory(options.stamps[0], ignored)) {
+    return Invalid(options.stamps.back(),
+                   ": --labels goes with one file, unless it is a table from "
+                   "rb-client score; give folders as --real and --bogus");
+  }
+  return AddInOrder(options.stamps[0], options, importer);
 }
 
 absl::Status CheckApart(const std::vector<std::string>& real,
@@ -137,8 +164,8 @@ absl::StatusOr<ImportReport> ImportSet(const ImportOptions& options) {
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> real, ListFiles(options.real));
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> bogus, ListFiles(options.bogus));
   RB_RETURN_IF_ERROR(CheckApart(real, bogus));
-  std::vector<std::string> inputs = {options.stamps, options.labels};
-  for (const auto* names : {&real, &bogus})
+  std::vector<std::string> inputs = {options.labels};
+  for (const auto* names : {&options.stamps, &real, &bogus})
     inputs.insert(inputs.end(), names->begin(), names->end());
   SetOptions every_row = options.set;
   every_row.max_per_class = SIZE_MAX;

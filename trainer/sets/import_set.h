@@ -7,8 +7,8 @@
 namespace rbserve {
 
 struct ImportOptions {
-  // A file of stamps and its table of labels,
-  std::string stamps;
+  // A file of stamps and its table of labels, or any files and folders where that has their ids,
+  std::vector<std::string> stamps;
   std::string labels;
   // or files, and folders of them, for each class.
   std::vector<std::string> real;

@@ -4,7 +4,6 @@
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/sky/point_index.h"
-#include "trainer/sets/point_sources.h"
 
 namespace rbserve {
 namespace {
@@ -69,17 +68,44 @@ absl::Status AddUnmaskedRows(const SubtractedFrame& frame, const InjectOptions& 
   return absl::OkStatus();
 }
 
+// Under the threshold lie the residuals that only just differ from a faint source, and a frame has
+// many. Each also comes centred a little way off, as another detector might leave it.
+absl::Status AddMarginalRows(const SubtractedFrame& frame, const Psf& psf,
+                             const InjectOptions& options, size_t most, FrameRows& rows) {
+  FrameOptions deeper = options.frames;
+  deeper.difference_threshold *= 0.55;
+  SubtractedFrame again = frame;
+  RB_ASSIGN_OR_RETURN(again.difference,
+                      DetectIn(frame.difference.frame, Plane::kDifference, deeper));
+  std::vector<Source> sources = WithoutPointSources(again, psf, options.looks_real);
+  const PointIndex have_rows(Positions(frame.difference.found.sources));
+  Random& random = rows.random();
+  std::ranges::shuffle(sources, random);
+  for (Source source : absl::MakeSpan(sources).subspan(0, most)) {
+    if (have_rows.NearestWithin(source.position, frame.science.found.fwhm / 2)) {
+      const double distance = Uniform(random, 1.5, 8);
+      const double angle = AnyAngle(random);
+      source.position = {source.position.x + distance * std::cos(angle),
+                         source.position.y + distance * std::sin(angle)};
+    }
+    if (!frame.difference.frame.image.Covers(source.position)) continue;
+    rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, kMarginalOrigin),
+             kMissing, [&] { return frame.Stamps(source.position, options.set.stamp_size); });
+  }
+  return absl::OkStatus();
+}
+
 struct FrameAccount {
   std::vector<Injection> injections;
   size_t point_sources = 0;
 };
 
 absl::StatusOr<FrameAccount> AddRows(const SubtractedFrame& frame, const InjectOptions& options,
-                                     FrameRows& rows) {
+                                     size_t least, FrameRows& rows) {
   RB_ASSIGN_OR_RETURN(const Injector injector,
                       Injector::Make(frame, options.sources, options.set.stamp_size));
   const size_t wanted = options.per_frame.value_or(
-      std::max<size_t>(frame.reference.pixels().size() / kPixelsPerInjection, 100));
+      std::max<size_t>(frame.reference.pixels().size() / kPixelsPerInjection, least));
   std::vector<Injection> all;
   // Injections must stand apart, so the frame is used again until it has had its share.
   while (all.size() < wanted) {
@@ -92,11 +118,14 @@ absl::StatusOr<FrameAccount> AddRows(const SubtractedFrame& frame, const InjectO
   // From before the injections, so that no fragment of one is called bogus.
   const std::vector<Source>& detected = frame.difference.found.sources;
   const std::vector<Source> bogus =
-      options.keep_point_sources ? detected : WithoutPointSources(frame, injector.psf());
+      options.keep_point_sources ? detected
+                                 : WithoutPointSources(frame, injector.psf(), options.looks_real);
   for (const Source& source : bogus) {
     rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, "difference"), kMissing,
              [&] { return frame.Stamps(source.position, options.set.stamp_size); });
   }
+  if (options.marginal)
+    RB_RETURN_IF_ERROR(AddMarginalRows(frame, injector.psf(), options, wanted, rows));
   if (options.unmasked) RB_RETURN_IF_ERROR(AddUnmaskedRows(frame, options, rows));
   return FrameAccount{std::move(all), detected.size() - bogus.size()};
 }
@@ -120,6 +149,7 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
   Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
+  const size_t least = std::max<size_t>(options.least_in_all / frames.size(), 100);
   InjectReport report;
   std::mutex mutex;
   Assumptions assumptions;
@@ -129,7 +159,7 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
     RB_RETURN_IF_ERROR(CheckFitToTrainOn(frames[i], frame.science.found));
     FrameRows rows(*builder, i, frames[i], frame.science.found, options.seed);
     RB_ASSIGN_OR_RETURN(const FrameAccount account,
-                        About(frames[i].science, AddRows(frame, options, rows)));
+                        About(frames[i].science, AddRows(frame, options, least, rows)));
     assumptions.Note(frame.science);
     const std::scoped_lock lock(mutex);
     report.point_sources += account.point_sources;

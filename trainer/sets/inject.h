@@ -6,14 +6,19 @@
 
 #include "trainer/sets/frame_set.h"
 #include "trainer/sets/injector.h"
+#include "trainer/sets/point_sources.h"
 
 namespace rbserve {
 
 struct InjectOptions : FrameSetOptions {
   InjectorOptions sources;
   std::optional<size_t> per_frame;  // By default, in proportion to the frame's area.
-  bool unmasked = true;             // Adds, as bogus, the detections that the mask hides.
-  bool reflect = false;             // Adds each real row's reflection in its diagonal.
+  size_t least_in_all = 0;          // Raises that default where the frames are few.
+  // Another model's word on a detection. See WithoutPointSources. May be empty.
+  LooksReal looks_real;
+  bool unmasked = true;   // Adds, as bogus, the detections that the mask hides.
+  bool marginal = false;  // Adds, as bogus, detections from under the threshold.
+  bool reflect = false;   // Adds each real row's reflection in its diagonal.
 };
 
 struct Recovery {

@@ -43,20 +43,35 @@ absl::Status CheckOrder(const CsvTable& table) {
                      "the table's order; sort it, or remove that column");
 }
 
+absl::Status AddById(const CsvTable& table, size_t row, const Label& label, LabelsById& labels) {
+  static const RE2 kRounded(R"(\d+[.,]\d+([eE]\+?\d+)?)");
+  const std::string_view id = table.Text(row, "candid");
+  if (RE2::FullMatch(id, kRounded)) {
+    return table.Error(
+        row, absl::StrCat("the id ", id,
+                          " was saved as a real number, which loses digits; keep ids as text"));
+  }
+  if (labels.emplace(id, label).first->second.real == label.real) return absl::OkStatus();
+  return table.Error(row, absl::StrCat(id, " has both labels"));
+}
+
+absl::StatusOr<CsvTable> ReadTable(const std::string& path, std::vector<ColumnNames> columns) {
+  columns.insert(columns.begin(), {{"label", "labels"},
+                                   {"group"},
+                                   {"snr", "sn"},
+                                   {"magnitude", "mag"},
+                                   {"index", "row", "idx"}});
+  RB_ASSIGN_OR_RETURN(CsvTable table, CsvTable::Read(path, columns));
+  if (!table.Has("label")) return table.Error("it has no column named label");
+  return table;
+}
+
 absl::StatusOr<std::vector<Label>> JoinOnIds(const CsvTable& table,
                                              const std::vector<Label>& labels,
                                              const std::vector<std::string>& ids) {
-  std::map<std::string_view, size_t> rows;
+  LabelsById rows;
   for (size_t row = 0; row < labels.size(); ++row) {
-    static const RE2 kRounded(R"(\d+[.,]\d+([eE]\+?\d+)?)");
-    if (RE2::FullMatch(table.Text(row, "candid"), kRounded)) {
-      return table.Error(
-          row, absl::StrCat("the id ", table.Text(row, "candid"),
-                            " was saved as a real number, which loses digits; keep ids as text"));
-    }
-    const auto [first, is_new] = rows.emplace(table.Text(row, "candid"), row);
-    if (is_new || labels[first->second].real == labels[row].real) continue;
-    return table.Error(row, absl::StrCat(first->first, " has both labels"));
+    RB_RETURN_IF_ERROR(AddById(table, row, labels[row], rows));
   }
   std::vector<Label> joined;
   for (const std::string& id : ids) {
@@ -66,7 +81,7 @@ absl::StatusOr<std::vector<Label>> JoinOnIds(const CsvTable& table,
                                       "; to pair labels with alerts ",
                                       "by their order, remove its column of ids"));
     }
-    joined.push_back(labels[row->second]);
+    joined.push_back(row->second);
   }
   return joined;
 }
@@ -75,11 +90,9 @@ absl::StatusOr<std::vector<Label>> JoinOnIds(const CsvTable& table,
 
 absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps,
                                               const std::vector<std::string>& ids) {
-  std::vector<ColumnNames> columns = {
-      {"label", "labels"}, {"group"}, {"snr", "sn"}, {"magnitude", "mag"}, {"index", "row", "idx"}};
+  std::vector<ColumnNames> columns;
   if (!ids.empty()) columns.push_back({"candid", "diasourceid", "id"});
-  RB_ASSIGN_OR_RETURN(const CsvTable table, CsvTable::Read(path, columns));
-  if (!table.Has("label")) return table.Error("it has no column named label");
+  RB_ASSIGN_OR_RETURN(const CsvTable table, ReadTable(path, columns));
   std::vector<Label> labels;
   for (size_t row = 0; row < table.rows(); ++row) {
     RB_ASSIGN_OR_RETURN(labels.emplace_back(), ReadLabel(table, row));
@@ -95,6 +108,20 @@ absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t st
   return table.Error(
       std::min(stamps, labels.size() - 1),
       absl::StrCat(labels.size() > stamps ? "no stamp is left: " : "it ends early: ", counts));
+}
+
+absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path) {
+  RB_ASSIGN_OR_RETURN(const CsvTable table,
+                      ReadTable(path, {{"candid", "id"}, {"score"}, {"verdict"}}));
+  if (!table.Has("candid") || !table.Has("score") || !table.Has("verdict")) return std::nullopt;
+  LabelsById labels;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    if (table.Text(row, "label").empty()) continue;
+    RB_ASSIGN_OR_RETURN(const Label label, ReadLabel(table, row));
+    RB_RETURN_IF_ERROR(AddById(table, row, label, labels));
+  }
+  if (labels.empty()) return table.Error("no row has a label");
+  return labels;
 }
 
 }  // namespace rbserve

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,5 +22,11 @@ struct Label {
 // Where the stamps are alerts with `ids`, a column of those sets the order instead.
 absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t stamps,
                                               const std::vector<std::string>& ids = {});
+
+using LabelsById = std::map<std::string, Label>;
+
+// For a table that rb-client score printed and that then got a label column. Rows whose label is
+// empty are passed over. Absent for any other table.
+absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path);
 
 }  // namespace rbserve

@@ -20,16 +20,21 @@ struct SetGroup {
 
 inline constexpr const char* kUnmaskedOrigin = "unmasked difference";
 
+inline constexpr const char* kMarginalOrigin = "marginal difference";
+
 struct SetRow {
   // Such a row is no sample of what a model will be given, so it must not set the threshold.
-  bool OnlyTrains() const { return origin == kUnmaskedOrigin; }
+  bool OnlyTrains() const {
+    return already_learnt || origin == kUnmaskedOrigin || origin == kMarginalOrigin;
+  }
 
   bool real = false;
   int group = 0;      // An index into the groups.
   Position position;  // In the group's frame.
   float snr = kMissing;
   float magnitude = kMissing;
-  std::string origin;  // Where the stamp came from, such as "science" or "difference".
+  std::string origin;           // Where the stamp came from, such as "science" or "difference".
+  bool already_learnt = false;  // By the model that training starts from. Not stored.
 };
 
 struct SetIndex {

@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/formats/frame.h"
-#include "trainer/simulate/render.h"
+#include "trainer/simulate/differencer.h"
 
 namespace rbserve {
 
@@ -13,44 +12,48 @@ struct SurveyOptions {
   int size = 512;
   int transients = 1;  // In each visit.
   uint64_t seed = 1;
-};
-
-struct Transient {
-  Position position;
-  double flux = 0;
-  double snr = 0;  // Of the best possible measurement.
+  bool random_telescope = false;  // Or the plain one.
 };
 
 struct Visit {
   Frame science;
-  // The science frame less a model of the reference whose PSF and registration are slightly off.
   Frame difference;
-  std::vector<Transient> transients;
+  std::vector<Change> transients;
 };
 
-// Stars and galaxies, seen with changing seeing, sky and pointing, with cosmic rays, hot pixels and
-// saturation. Safe to call from many threads.
+// Safe to call from many threads.
 class Survey {
  public:
   explicit Survey(const SurveyOptions& options);
 
-  // A deep frame of the field with nothing new in it.
+  const Telescope& telescope() const { return telescope_; }
+  const Field& field() const { return field_; }
+
+  // A frame of the field with nothing new in it.
   Frame Reference() const;
 
   // The same number always gives the same visit.
-  Visit Observe(int number) const;
+  absl::StatusOr<Visit> Observe(int number) const;
+
+  // A visit before its real sources are chosen.
+  struct Night {
+    Random random;
+    SimulatedExposure exposure;
+    Differencer differencer;
+  };
+  absl::StatusOr<Night> Prepare(int number) const;
+
+  // Of the exposure or of the reference, at a place in the exposure.
+  std::optional<Artefact> ArtefactAt(const Night& night, Position at) const;
 
  private:
-  struct Object {
-    Position position;
-    double flux = 0;
-    Profile shape;  // A star's FWHM is 0.
-  };
-
-  static void Draw(const Object& object, Position offset, const Profile& psf, Image& image);
+  Survey(const SurveyOptions& options, Random random);
 
   SurveyOptions options_;
-  std::vector<Object> objects_;
+  Telescope telescope_;
+  Field field_;
+  SimulatedExposure reference_;
+  absl::StatusOr<DetectedFrame> detected_reference_;
 };
 
 }  // namespace rbserve

@@ -60,7 +60,7 @@ CommonRows SharedHeldOut(const std::vector<StoredModel>& members) {
   return Join(rows, answers);
 }
 
-absl::StatusOr<CommonRows> RowsOfSet(const std::vector<StoredModel>& members, const Dataset& data,
+absl::StatusOr<CommonRows> RowsOfSet(absl::Span<const StoredModel> members, const Dataset& data,
                                      int threads) {
   const SetIndex& set = data.index();
   HeldOut rows;

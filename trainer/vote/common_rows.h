@@ -19,7 +19,7 @@ CommonRows SharedHeldOut(const std::vector<StoredModel>& members);
 
 // Those of `data`. A member gives the score that it stored if it held the row out, and a new one if
 // it never met the row. Any other row is left out.
-absl::StatusOr<CommonRows> RowsOfSet(const std::vector<StoredModel>& members, const Dataset& data,
+absl::StatusOr<CommonRows> RowsOfSet(absl::Span<const StoredModel> members, const Dataset& data,
                                      int threads);
 
 }  // namespace rbserve

@@ -5,7 +5,6 @@
 
 #include "common/base/status.h"
 #include "trainer/learn/draft.h"
-#include "trainer/learn/training_record.h"
 #include "trainer/vote/common_rows.h"
 #include "trainer/vote/voting.h"
 
@@ -33,22 +32,6 @@ absl::Status CheckEnough(const HeldOut& rows) {
                    kFewestRows, " of each; rows that a member trained on do not count");
   }
   return absl::OkStatus();
-}
-
-// So that `evaluate` knows what any member has seen.
-void InheritSets(const std::vector<StoredModel>& members, Draft& draft) {
-  for (const StoredModel& member : members) {
-    for (const auto& set : member.manifest.provenance().sets()) {
-      if (NamesSet(draft.manifest, set.sha256())) continue;
-      *draft.manifest.mutable_provenance()->add_sets() = set;
-    }
-    if (!member.HasTrainingRecord()) {
-      (*draft.manifest.mutable_provenance()->mutable_settings())[kPartialRecordSetting] = "yes";
-    }
-    if (!member.files.contains(kTrainingRecordFile)) continue;
-    std::string& record = draft.files[kTrainingRecordFile];
-    record = MergeTrainingRecords(record, member.files.at(kTrainingRecordFile));
-  }
 }
 
 }  // namespace
@@ -113,7 +96,7 @@ absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Da
   Draft& draft = ensemble.draft;
   RB_ASSIGN_OR_RETURN(draft, StartEnsembleDraft(std::move(candidates), voting, 0));
   if (data != nullptr) RB_RETURN_IF_ERROR(RecordSets(*data, draft));
-  InheritSets(members, draft);
+  for (const StoredModel& one : members) InheritSets(one, draft);
 
   if (!CheckEnough(common.rows).ok()) {
     draft.manifest.mutable_threshold()->set_value(std::min(mean_threshold, 1.0));

@@ -16,7 +16,7 @@ inline constexpr const char* kOutputLayer = "output";
 inline constexpr const char* kHiddenLayer = "hidden";
 
 struct Architecture {
-  std::string name;      // "cnn", "ann" or a backbone's.
+  std::string name;      // "cnn", "generic", "ann" or a backbone's.
   int picture_side = 0;  // What a backbone's stamps are resized to.
 };
 

@@ -1,6 +1,6 @@
 #include "common/model/network/network_model.h"
 
-#include <algorithm>
+#include <numeric>
 
 #include "absl/strings/numbers.h"
 #include "common/base/status.h"
@@ -17,6 +17,14 @@ absl::Status Fault(const std::exception& error) {
   return absl::InternalError(message.substr(0, message.find('\n')));
 }
 
+// What is missing may be what shows a stamp to be bogus, so by the odds alone such stamps would
+// score higher. This many log odds undo that on simulated ones. Stored models rest on the factor.
+double Caution(const InputSpec& input, absl::Span<const float> row) {
+  if (!input.IsMasked()) return 0;
+  const absl::Span<const float> missing = row.last(row.size() / input.Maps());
+  return 2.5 * std::reduce(missing.begin(), missing.end()) / missing.size();
+}
+
 class NetworkModel : public Model {
  public:
   NetworkModel(InputSpec input, Graph graph, const Weights& weights, Device device)
@@ -26,7 +34,10 @@ class NetworkModel : public Model {
 
   absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
     try {
-      std::ranges::transform(network_.LogOdds(batch.values()), scores.begin(), Probability);
+      const std::vector<float> log_odds = network_.LogOdds(batch.values());
+      for (size_t i = 0; i < log_odds.size(); ++i) {
+        scores[i] = Probability(log_odds[i] - Caution(input_, batch.row(i)));
+      }
       return absl::OkStatus();
     } catch (const std::exception& error) {
       return Fault(error);
@@ -45,7 +56,7 @@ absl::StatusOr<Graph> GraphFor(const Architecture& architecture, const InputSpec
   if (picture_side < 0 || picture_side > kMaxPictureSide) {
     return Invalid("the input size is ", picture_side, ", and the limit is ", kMaxPictureSide);
   }
-  const Shape stamp{static_cast<int>(input.planes.size()), input.RowSide(), input.RowSide()};
+  const Shape stamp{static_cast<int>(input.Maps()), input.RowSide(), input.RowSide()};
   std::optional<Graph> graph = BuildGraph(architecture, stamp);
   if (!graph) return Invalid("this release knows no network \"", name, "\"");
   if (graph->Fits()) return *std::move(graph);
@@ -64,8 +75,7 @@ ModelFiles EncodeNetworkModel(const Architecture& architecture, Weights weights)
                                {"input_size", absl::StrCat(architecture.picture_side)}}})}};
 }
 
-absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input,
-                                                          const ModelFiles& files, Device device) {
+absl::StatusOr<StoredNetwork> ReadNetwork(const ModelFiles& files) {
   const auto file = files.find(kNetworkFile);
   if (file == files.end()) return Invalid("there is no ", kNetworkFile);
   RB_ASSIGN_OR_RETURN(Safetensors stored, About(kNetworkFile, DecodeSafetensors(file->second)));
@@ -73,7 +83,13 @@ absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input
   if (!absl::SimpleAtoi(stored.metadata["input_size"], &architecture.picture_side)) {
     return Invalid(kNetworkFile, ": it gives no input size");
   }
-  RB_ASSIGN_OR_RETURN(Graph graph, GraphFor(architecture, input));
+  return StoredNetwork{std::move(architecture), std::move(stored.weights)};
+}
+
+absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input,
+                                                          const ModelFiles& files, Device device) {
+  RB_ASSIGN_OR_RETURN(const StoredNetwork stored, ReadNetwork(files));
+  RB_ASSIGN_OR_RETURN(Graph graph, GraphFor(stored.architecture, input));
   if (const std::string mismatch = DescribeMismatch(graph, stored.weights); !mismatch.empty()) {
     return Invalid(kNetworkFile, ": ", mismatch);
   }

@@ -13,6 +13,13 @@ absl::StatusOr<Graph> GraphFor(const Architecture& architecture, const InputSpec
 
 ModelFiles EncodeNetworkModel(const Architecture& architecture, Weights weights);
 
+struct StoredNetwork {
+  Architecture architecture;
+  Weights weights;
+};
+
+absl::StatusOr<StoredNetwork> ReadNetwork(const ModelFiles& files);
+
 absl::StatusOr<std::unique_ptr<Model>> DecodeNetworkModel(const InputSpec& input,
                                                           const ModelFiles& files, Device device);
 

@@ -29,7 +29,8 @@ TEST(Quality, CloudsShowNoStars) {
 
 TEST(Quality, GoodSubtractionsPass) {
   for (int seed = 1; seed <= 5; ++seed) {
-    const Visit visit = Survey({.size = 300, .transients = 10, .seed = 1ULL * seed}).Observe(0);
+    const Visit visit =
+        Must(Survey({.size = 300, .transients = 10, .seed = 1ULL * seed}).Observe(0));
     const Detections difference = Found(visit.difference.image);
     EXPECT_EQ(ErrorOf(CheckDifference(difference)), "(no error)");
     EXPECT_EQ(ErrorOf(CheckScience(Found(visit.science.image), 5, 10)), "(no error)");
@@ -38,8 +39,8 @@ TEST(Quality, GoodSubtractionsPass) {
 }
 
 TEST(Quality, FailedSubtractionsAreNamed) {
-  const Image science = Survey({.size = 300, .seed = 1}).Observe(0).science.image;
-  const Image other_field = Survey({.size = 300, .seed = 2}).Observe(0).science.image;
+  const Image science = Must(Survey({.size = 300, .seed = 1}).Observe(0)).science.image;
+  const Image other_field = Must(Survey({.size = 300, .seed = 2}).Observe(0)).science.image;
   for (const auto& [difference, cause] :
        std::vector<std::pair<Image, std::string>>{{science, "no difference"},
                                                   {Minus(science, other_field), "another field"},
@@ -50,7 +51,7 @@ TEST(Quality, FailedSubtractionsAreNamed) {
 }
 
 TEST(Quality, SwappedFramesAreRefused) {
-  const Visit visit = Survey({}).Observe(0);
+  const Visit visit = Must(Survey({}).Observe(0));
   EXPECT_THAT(ErrorOf(CheckScience(Found(visit.difference.image), 1, 3)),
               HasSubstr("looks like a difference"));
   EXPECT_THAT(ErrorOf(CheckPair(Found(StarStamp(256, 256, {48, 48})), Found(StarGrid(5000)))),

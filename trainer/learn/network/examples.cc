@@ -7,16 +7,21 @@
 
 namespace rbserve {
 
+namespace {
+
+constexpr size_t kRowsForEachRehearsed = 5;
+
+}  // namespace
+
 double Scarcity(const SetIndex& set) { return std::clamp(2500.0 / set.rows.size(), 0.3, 1.0); }
 
-absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& options, int threads) {
+absl::StatusOr<std::vector<uint8_t>> Examples::Append(const Dataset& data, int threads) {
   const std::vector<SetRow>& rows = data.index().rows;
-  const std::vector<Plane>& planes = options.input.planes;
-  Examples examples;
-  examples.options_ = options;
-  examples.stamps_.resize(rows.size());
-  const auto keep = [&](size_t row, View view) {
-    TrainingStamp& stamp = examples.stamps_[row];
+  const std::vector<Plane>& planes = options_.input.planes;
+  const size_t first = stamps_.size();
+  stamps_.resize(first + rows.size());
+  return ReadViews(data, options_.input, threads, [&](size_t row, View view) {
+    TrainingStamp& stamp = stamps_[first + row];
     stamp.real = rows[row].real;
     for (size_t i = 0; i < planes.size(); ++i) {
       const auto [level, sigma] = SkyOf(view.planes[i]);
@@ -25,13 +30,28 @@ absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& opti
       }
       stamp[planes[i]] = std::move(view.planes[i]);
     }
-  };
-  RB_ASSIGN_OR_RETURN(examples.usable_, ReadViews(data, options.input, threads, keep));
+  });
+}
+
+absl::StatusOr<Examples> Examples::Load(const Dataset& data, const Options& options, int threads) {
+  const std::vector<SetRow>& rows = data.index().rows;
+  Examples examples;
+  examples.options_ = options;
+  RB_ASSIGN_OR_RETURN(examples.usable_, examples.Append(data, threads));
+  if (options.rehearsal != nullptr) {
+    examples.standard_ = StandardAugmentation::Light();
+    examples.standard_.neighbours = 0.2;
+    RB_ASSIGN_OR_RETURN(const auto usable, examples.Append(*options.rehearsal, threads));
+    for (size_t i = 0; i < usable.size(); ++i) {
+      if (usable[i] != 0) examples.rehearsed_.push_back(rows.size() + i);
+    }
+  }
   // Whoever labelled imported stamps may have had other views on a fading star.
   const auto imported = [](const SetRow& row) { return std::isnan(row.position.x); };
   examples.standard_.fading =
-      planes.size() == kAllPlanes.size() && std::ranges::none_of(rows, imported);
+      options.input.planes.size() == kAllPlanes.size() && std::ranges::none_of(rows, imported);
   examples.standard_.spoiled *= Scarcity(data.index());
+  examples.standard_.masked = examples.light_.masked = options.input.IsMasked();
   return examples;
 }
 
@@ -56,6 +76,10 @@ std::vector<Example> Examples::Epoch(const RowList& rows, int round) const {
       if (standard) examples.push_back({row, draw, rows[Pick(random, rows.size())]});
     }
   }
+  for (size_t i = rehearsed_.empty() ? 0 : examples.size() / kRowsForEachRehearsed; i > 0; --i) {
+    const uint32_t row = rehearsed_[Pick(random, rehearsed_.size())];
+    examples.push_back({row, static_cast<uint32_t>(1 + Pick(random, 1 << 30)), row});
+  }
   return examples;
 }
 
@@ -67,8 +91,10 @@ LabelledRows Examples::Make(absl::Span<const Example> examples) const {
     if (draw > 0) {
       // MakeRandom would take a tenth of the training time.
       Random random((options_.seed * 0x9e37'79b9'7f4a'7c15) ^ (uint64_t{row} << 32 | draw));
-      if (options_.augmentation == Augmentation::kStandard) {
-        Augment(standard_, stamp, stamps_[other], random);
+      if (row >= usable_.size()) {
+        Augment(light_, stamp, stamp, random);
+      } else if (options_.augmentation == Augmentation::kStandard) {
+        Augment(options_.simulated ? light_ : standard_, stamp, stamps_[other], random);
       } else {
         Perturb(options_.augmentation, absl::MakeSpan(stamp.planes), random);
       }

@@ -31,6 +31,10 @@ class Examples {
     Augmentation augmentation = Augmentation::kNone;
     bool oversample = true;
     uint64_t seed = 1;
+    bool simulated = false;  // Such stamps are augmented lightly.
+    // Simulated stamps that fill out each epoch, so that fine-tuning forgets no kind of source or
+    // artefact that the set lacks. May be null.
+    const Dataset* rehearsal = nullptr;
   };
 
   static absl::StatusOr<Examples> Load(const Dataset& data, const Options& options, int threads);
@@ -45,10 +49,14 @@ class Examples {
   LabelledRows Make(absl::Span<const Example> examples) const;
 
  private:
+  absl::StatusOr<std::vector<uint8_t>> Append(const Dataset& data, int threads);
+
   Options options_;
-  std::vector<TrainingStamp> stamps_;
+  std::vector<TrainingStamp> stamps_;  // The set's, and then the rehearsal's.
+  RowList rehearsed_;
   std::vector<uint8_t> usable_;
   StandardAugmentation standard_;
+  StandardAugmentation light_ = StandardAugmentation::Light();
 };
 
 }  // namespace rbserve

@@ -45,6 +45,7 @@ class NetworkLearner : public Learner {
     OddsCalibration calibration;
     for (size_t i = 0; i < feeds_.size(); ++i) {
       Phase phase = recipe_.phases[i];
+      if (recipe_.brief_folds && purpose == Purpose::kFold) phase.epochs = (phase.epochs + 1) / 2;
       const int cut = graph_.CutBefore(phase.descent.first_trained);
       phase.descent.first_trained -= cut;
       RB_ASSIGN_OR_RETURN(Checkpoint best, RunPhase(phase, graph_.Slice(cut, graph_.last()),

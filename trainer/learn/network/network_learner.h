@@ -14,6 +14,7 @@ struct NetworkRecipe {
   Weights pretrained;         // The other weights start at random.
   std::vector<Phase> phases;  // Each starts from the best of the one before.
   std::map<std::string, std::string> settings;
+  bool brief_folds = false;  // Whether the models that only give figures get half the epochs.
 };
 
 // Its models are calibrated on the validation rows. `data` outlives it.

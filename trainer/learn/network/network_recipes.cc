@@ -7,6 +7,7 @@
 #include "common/model/network/network_model.h"
 #include "trainer/learn/network/network_learner.h"
 #include "trainer/learn/network/pretrained.h"
+#include "trainer/learn/stored_model.h"
 
 namespace rbserve {
 namespace {
@@ -46,12 +47,19 @@ NetworkRecipe StartRecipe(const RecipeOptions& options, InputSpec input, Augment
   return recipe;
 }
 
+size_t OversampledRows(const SetIndex& set) {
+  const size_t real = std::ranges::count(set.rows, true, &SetRow::real);
+  return 2 * std::max(real, set.rows.size() - real);
+}
+
+int FineTuningEpochs(const SetIndex& set) {
+  return std::clamp<int>(std::lround(750 / std::sqrt(OversampledRows(set))), 2, 20);
+}
+
 // The work grows as the root of the set's size: a small set needs more passes, and a large one
 // has more to teach.
 int CnnEpochs(const SetIndex& set, Augmentation augmentation) {
-  const size_t real = std::ranges::count(set.rows, true, &SetRow::real);
-  const size_t oversampled = 2 * std::max(real, set.rows.size() - real);
-  const double passes = 1500 / std::sqrt(oversampled);
+  const double passes = 1500 / std::sqrt(OversampledRows(set));
   return std::clamp<int>(std::lround(IsPaired(augmentation) ? passes / 2 : passes), 3, 40);
 }
 
@@ -79,6 +87,55 @@ absl::StatusOr<std::unique_ptr<Learner>> MakeCnnLearner(const Dataset& data,
        .one_cycle = true,
        .epochs = CnnEpochs(data.index(),
                            options.network.augmentation.value_or(Augmentation::kStandard))});
+  return MakeNetworkLearner(data, std::move(recipe), options.threads);
+}
+
+absl::StatusOr<std::unique_ptr<Learner>> MakeGenericLearner(const Dataset& data,
+                                                            const RecipeOptions& options) {
+  RB_RETURN_IF_ERROR(CheckSetHasPlanes(data.index(), {Plane::kDifference}, "the recipe"));
+  RB_ASSIGN_OR_RETURN(InputSpec input, AllPlanes(data.index(), options));
+  input.scaling = Scaling::kAsinhMasked;
+  NetworkRecipe recipe = StartRecipe(options, std::move(input), Augmentation::kStandard,
+                                     {.name = "generic",
+                                      .descent = {.weight_decay = 0.05,
+                                                  .label_smoothing = 0.002,
+                                                  .update_statistics = true,
+                                                  .shard_rows = 64},
+                                      .batch_size = 128,
+                                      .learning_rate = 3e-3,
+                                      .one_cycle = true,
+                                      .epochs = 8});
+  recipe.examples.simulated = true;
+  return MakeNetworkLearner(data, std::move(recipe), options.threads);
+}
+
+absl::StatusOr<std::unique_ptr<Learner>> MakeFineTuningLearner(const Dataset& data,
+                                                               const RecipeOptions& options) {
+  const StoredModel& from = *options.from;
+  RB_ASSIGN_OR_RETURN(InputSpec input, from.InputFor(data.index()));
+  RB_ASSIGN_OR_RETURN(StoredNetwork network, ReadNetwork(from.files));
+  // A few labels should move the weights little, and cannot give a batch norm its statistics.
+  const bool few = data.index().rows.size() < 3000;
+  const bool backbone = FindBackbone(network.architecture.name) != nullptr;
+  NetworkRecipe recipe =
+      StartRecipe(options, std::move(input), Augmentation::kStandard,
+                  {.name = "fine-tune",
+                   .descent = {.label_smoothing = 0.002, .update_statistics = !backbone && !few},
+                   .learning_rate = backbone ? 1e-5
+                                    : few    ? 5e-4
+                                             : 1.5e-3,
+                   .one_cycle = true,
+                   .epochs = backbone ? 3 : FineTuningEpochs(data.index()),
+                   .continues = true});
+  if (backbone) {
+    RB_ASSIGN_OR_RETURN(const Graph graph, GraphFor(network.architecture, recipe.examples.input));
+    recipe.phases[0].descent.first_trained = FirstFineTunedLayer(graph);
+  }
+  recipe.architecture = network.architecture;
+  recipe.pretrained = std::move(network.weights);
+  recipe.brief_folds = !few;
+  recipe.examples.rehearsal = options.rehearsal;
+  recipe.settings.merge(from.AsOrigin());
   return MakeNetworkLearner(data, std::move(recipe), options.threads);
 }
 

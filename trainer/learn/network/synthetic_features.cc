@@ -1,7 +1,6 @@
 #include "trainer/learn/network/synthetic_features.h"
 
 #include <algorithm>
-#include <numbers>
 
 namespace rbserve {
 namespace {
@@ -37,8 +36,6 @@ Image SourceOf(const TrainingStamp& stamp) {
 
 float Peak(const Image& image) { return std::ranges::max(image.pixels()); }
 
-double Angle(Random& random) { return Uniform(random, 0, 2 * std::numbers::pi); }
-
 // Adds `light` with its middle at `distance` from the plane's.
 void Paste(const Image& light, float factor, double distance, double angle, Image& plane) {
   const int corner = plane.width() / 2 - light.width() / 2;
@@ -62,7 +59,7 @@ void Misregister(TrainingStamp& stamp, Random& random) {
   const Image source = SourceOf(stamp);
   if (Peak(source) < kFaintestPeak) return;
   const double distance = Uniform(random, 2, 12);
-  const double angle = Angle(random);
+  const double angle = AnyAngle(random);
   const float factor = Uniform(random, 0.8, 1.4);
   Paste(source, factor, distance, angle, stamp[Plane::kReference]);
   Paste(source, -factor, distance, angle, stamp[Plane::kDifference]);
@@ -74,7 +71,7 @@ void Trail(TrainingStamp& stamp, Random& random) {
   if (Peak(source) < kFaintestPeak) return;
   const int side = stamp[Plane::kDifference].width();
   Image trail(side, side);
-  const double angle = Angle(random);
+  const double angle = AnyAngle(random);
   const int first = Uniform(random, -20, -8);
   const int last = Uniform(random, 8, 20);
   for (int step = first; step <= last; ++step) Paste(source, 1, step, angle, trail);
@@ -95,7 +92,7 @@ void Rescale(TrainingStamp& stamp, Random& random) {
 
 void AddNeighbour(TrainingStamp& stamp, const TrainingStamp& other, Random& random) {
   const double distance = Uniform(random, 9, 16);
-  const double angle = Angle(random);
+  const double angle = AnyAngle(random);
   for (const Plane plane : kAllPlanes) Paste(Core(other[plane]), 1, distance, angle, stamp[plane]);
 }
 
@@ -104,7 +101,7 @@ void AddGalaxy(TrainingStamp& stamp, Random& random) {
   const double radius = LogUniform(random, 2, 15);
   const Position centre{(side - 1) / 2.0 + Normal(random, 0.7 * radius),
                         (side - 1) / 2.0 + Normal(random, 0.7 * radius)};
-  const double angle = Angle(random);
+  const double angle = AnyAngle(random);
   const double cosine = std::cos(angle);
   const double sine = std::sin(angle);
   const double roundness = Uniform(random, 0.3, 1);

@@ -1,9 +1,7 @@
-#include "trainer/simulate/render.h"
+#include "tests/support/render.h"
 
 #include <algorithm>
 #include <numbers>
-
-#include "common/sky/convolve.h"
 
 namespace rbserve {
 
@@ -27,24 +25,6 @@ void AddSource(Image& image, Position centre, double flux, const Profile& profil
       const double along = (dx * cos + dy * sin) / major;
       const double across = (dy * cos - dx * sin) / minor;
       image(x, y) += peak * std::pow(1 + along * along + across * across, -profile.beta);
-    }
-  }
-}
-
-void AddGalaxy(Image& image, Position centre, double flux, const Profile& shape,
-               const Profile& psf) {
-  const int radius = std::ceil(4 * psf.fwhm);
-  Image kernel(2 * radius + 1, 2 * radius + 1);
-  AddSource(kernel, {radius + 1.0, radius + 1.0}, 1e6, psf);
-  const int reach = std::ceil(5 * shape.fwhm * std::sqrt(shape.elongation));
-  const int left = NearestIndex(centre.x) - reach;
-  const int bottom = NearestIndex(centre.y) - reach;
-  Image stamp(2 * reach + 1, 2 * reach + 1);
-  AddSource(stamp, {centre.x - left, centre.y - bottom}, flux, shape);
-  stamp = Convolve(stamp, radius, [&](Position) { return Normalised(kernel); });
-  for (int y = 0; y < stamp.height(); ++y) {
-    for (int x = 0; x < stamp.width(); ++x) {
-      if (image.Contains(left + x, bottom + y)) image(left + x, bottom + y) += stamp(x, y);
     }
   }
 }

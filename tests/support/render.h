@@ -16,10 +16,6 @@ struct Profile {
 
 void AddSource(Image& image, Position centre, double flux, const Profile& profile);
 
-// `shape` seen through `psf`. Only a true convolution cancels when frames are PSF-matched.
-void AddGalaxy(Image& image, Position centre, double flux, const Profile& shape,
-               const Profile& psf);
-
 // A cosmic ray's track. With no length it is a hot pixel.
 void AddTrack(Image& image, Position start, double length, double angle, double level);
 
