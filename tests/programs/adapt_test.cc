@@ -51,7 +51,7 @@ TEST_F(Adapting, AutoDoesNotLearnToRejectTheUnlabelledVariablesAndAsteroids) {
   }
   for (const char* kind : {"asteroid", "brightening", "fading"}) {
     EXPECT_GE(kinds[kind][1], 3) << kind;
-    EXPECT_LE(kinds[kind][0], kinds[kind][1] / 3) << kind;
+    EXPECT_LE(kinds[kind][0], kinds[kind][1] / 5) << kind;
   }
 }
 
@@ -61,7 +61,7 @@ TEST_F(Adapting, AutoKeepsTheBuiltInModelWhereThereIsTooLittleToLearnFrom) {
     rb-trainer auto --science sky/science/* broken.fits --reference sky/reference.fits \
       --registry registry --name mine)");
   EXPECT_EQ(ran.status, 1);
-  EXPECT_THAT(ran.err, HasSubstr("bogus detections, and 50 are needed"));
+  EXPECT_THAT(ran.err, HasSubstr("over the threshold, and 50 are needed"));
   MustRun("cmp registry/mine/1/network.safetensors " SOURCE_DIR
           "/models/generic/1/network.safetensors");
   EXPECT_EQ(Manifest("mine/1").threshold().value(),
@@ -78,6 +78,12 @@ TEST_F(Adapting, FineTuningOnAFewLabelsHelpsAndNeverMeasuresOnWhatWasLearnt) {
   EXPECT_EQ(Figure("few.fits", "mine", "rows_overlapping_training"), 240);
   EXPECT_THAT(Run(train + "mine").err, HasSubstr("has already seen every row"));
   EXPECT_THAT(Run(train + "generic --recipe ann").err, HasSubstr("excludes"));
+
+  // Its held-out scores of these rows were made with all three planes.
+  WriteStampSet(Path("fewer.fits"),
+                {.groups = 6, .planes = {Plane::kReference, Plane::kDifference}});
+  EXPECT_THAT(Run("rb-trainer calibrate mine fewer.fits --registry registry").err,
+              HasSubstr("only 0 bogus rows"));
 
   WriteStampSet(Path("more.fits"), {.groups = 6, .seed = 3});
   MustRun(train + "mine more.fits");
@@ -97,6 +103,15 @@ TEST_F(Adapting, CalibratingKeepsTheWeightsAndMeetsTheRateOnNewRows) {
   // The threshold rests on differences alone, so the test set's other planes must not be read.
   EXPECT_THAT(Manifest("generic/1").input().planes(), testing::ElementsAre("difference"));
   EXPECT_NEAR(Figure("test.fits", "generic", "bogus_recall"), 0.9, 0.03);
+
+  EXPECT_THAT(
+      MustRun("rb-trainer evaluate test.fits --registry registry --model generic generic@built-in"),
+      testing::ContainsRegex("generic@1 +built-in-generic@1"));
+  EXPECT_EQ(Run("rb-trainer evaluate test.fits --registry typo --model generic").status, 2);
+  EXPECT_THAT(Run("rb-trainer ensemble generic generic@built-in --validation own.fits --registry "
+                  "registry --name e")
+                  .err,
+              HasSubstr("needs a science plane"));
 }
 
 TEST_F(Adapting, CalibratingOnTheTrainingSetUsesItsHeldOutScores) {
@@ -140,6 +155,13 @@ TEST_F(Adapting, TheLeastSureStampsGoFromScoreToASetByTheirIds) {
   MustRun("sed '1s/$/,label/; 2,4s/$/,real/; 5,6s/$/,bogus/' picked.csv >labels.csv");
   EXPECT_THAT(MustRun("rb-trainer import-set *.npy --labels labels.csv --out set.fits"),
               testing::ContainsRegex(" 3  real\n +2  bogus"));
+  // For blind labelling, with a row for each stamp but in another order.
+  Write("all.csv", Client("score ./=a.npy --least-sure 60").out);
+  MustRun(R"(
+    awk -F '[,:]' 'NR == 1 { print "id,label" } NR > 1 { print $1 ":" $2 "," ($2 >= 30) }' \
+      all.csv >blind.csv
+    rb-trainer import-set ./=a.npy --labels blind.csv --out blind.fits; mkdir registry)");
+  EXPECT_GT(Figure("blind.fits", "generic", "auc"), 0.9);
   EXPECT_THAT(Run("rb-trainer import-set ./*.npy --labels labels.csv --out no.fits").err,
               HasSubstr("5 of its ids name no stamp"));
 }

@@ -110,8 +110,9 @@ absl::StatusOr<AutoResult> Adapt(const StoredModel& from, AutoOptions options,
       data.index().rows, [](const SetRow& row) { return !row.real && !row.OnlyTrains(); });
   if (bogus < kFewestBogus) {
     Say(absl::StrCat(
-        "the differences hold only ", bogus, " bogus detections, and ", kFewestBogus,
-        " are needed to fine-tune or to set a threshold; more frames would give them"));
+        "the differences hold only ", bogus, " bogus detections over the threshold, and ",
+        kFewestBogus,
+        " are needed, so there is no fine-tuning and no report; more frames would give them"));
     result.draft = Republished(from, from.model->input(), "copy");
     return result;
   }

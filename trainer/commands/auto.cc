@@ -40,7 +40,7 @@ absl::StatusOr<Outcome> Run(Options options) {
   RB_ASSIGN_OR_RETURN(AutoResult result, Adapt(from, options.adapt, registry));
   PrintCount(result.injected.frames, "frames");
   PrintCount(result.injected.written.real, "injections, as real");
-  PrintCount(result.injected.written.bogus, "detections, as bogus");
+  PrintCount(result.injected.written.bogus, "detections, marginal ones too, as bogus");
   PrintCount(result.injected.point_sources, "detections left out, because they may be real\n");
   if (result.comparison.empty()) {
     std::cout << "kept              " << from.id.Text() << ", as it is\n";

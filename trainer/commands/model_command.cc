@@ -138,7 +138,7 @@ void WarnOfRoughThreshold(const v1::Manifest& manifest) {
   const double allowed = threshold.target_fpr() * threshold.bogus_rows();
   if (allowed < 10) {
     Say(absl::StrCat("the threshold is rough, because it rests on only ", threshold.bogus_rows(),
-                     " bogus rows; build the set from more frames, of both kinds"));
+                     " bogus rows; build the set from more frames or stamps"));
   }
   if (threshold.false_positives() <= allowed + 1) return;
   if (threshold.value() < 1) {
@@ -154,6 +154,9 @@ void WarnOfRoughThreshold(const v1::Manifest& manifest) {
 }
 
 absl::Status PublishAndTell(const Destination& destination, Draft draft, std::ostream& out) {
+  // One that comes from another model may read fewer than the set has, or than that one reads.
+  const bool derived = draft.manifest.provenance().settings().contains("from");
+  const std::string planes = derived ? absl::StrJoin(draft.manifest.input().planes(), ", ") : "";
   const bool has_report = draft.files.contains(kReportFile);
   RB_ASSIGN_OR_RETURN(const Published published,
                       Publish(destination.registry, destination.name, std::move(draft), DecodeModel,
@@ -162,6 +165,7 @@ absl::Status PublishAndTell(const Destination& destination, Draft draft, std::os
     const fs::path report = published.id.Folder(destination.registry) / kReportFile;
     out << "report            " << Printable(report.string()) << '\n';
   }
+  if (!planes.empty()) out << "planes            " << planes << '\n';
   const bool stable = published.stable == published.id.version;
   out << "published         " << published.id.Text() << (stable ? ", labelled stable\n" : "\n")
       << std::flush;

@@ -145,7 +145,7 @@ absl::StatusOr<Split> MakeSplit(const SetIndex& index, double fpr, uint64_t seed
   const size_t bogus = rows.size() - real - std::ranges::count_if(rows, &SetRow::OnlyTrains);
   if (std::min(real, bogus) < kFewestRows) {
     return Invalid("there are ", real, " real and ", bogus, " bogus rows, but training needs ",
-                   kFewestRows, " of each; build the set from more frames");
+                   kFewestRows, " of each; build the set from more frames or stamps");
   }
   std::vector<int> group_keys(rows.size());
   std::ranges::transform(rows, group_keys.begin(), &SetRow::group);

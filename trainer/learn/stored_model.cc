@@ -14,6 +14,11 @@ namespace rbserve {
 
 absl::StatusOr<StoredModel> StoredModel::Find(const std::filesystem::path& registry,
                                               std::string_view model, Device device) {
+  if (model == absl::StrCat(kBuiltInModel, "@built-in")) {
+    RB_ASSIGN_OR_RETURN(StoredModel stored, Find({}, kBuiltInModel, device));
+    stored.id.name.insert(0, "built-in-");  // The registry's may stand beside it.
+    return stored;
+  }
   const bool may_be_built_in = model.substr(0, model.find('@')) == kBuiltInModel;
   std::filesystem::path folder = registry;
   if (registry.empty() ||

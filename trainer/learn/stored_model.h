@@ -18,7 +18,7 @@ inline constexpr const char* kSimulatedSetting = "simulated_telescopes";
 // A published version, checked and loaded, with all of its files.
 struct StoredModel : LoadedVersion {
   // `model` is as users name it. The built-in one answers to its name unless `registry`, which may
-  // be empty, has a model of that name.
+  // be empty, has a model of that name, and always to NAME@built-in.
   static absl::StatusOr<StoredModel> Find(const std::filesystem::path& registry,
                                           std::string_view model, Device device);
   static absl::StatusOr<StoredModel> Load(const std::filesystem::path& registry,

@@ -71,6 +71,8 @@ absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::
     return Invalid("the set has ", real, " real and ", rows.size() - real,
                    " bogus rows, but the figures need both");
   }
+  // Or the built-in model would stand in for one in a mistyped folder.
+  if (!registry.empty()) RB_RETURN_IF_ERROR(ReadRegistryIndex(registry).status());
   std::vector<Evaluation> evaluations;
   for (const std::string& model : models) {
     RB_ASSIGN_OR_RETURN(const StoredModel stored, StoredModel::Find(registry, model, device));

@@ -136,13 +136,14 @@ absl::Status AddById(LabelsById labels, const ImportOptions& options, Importer& 
 }
 
 absl::Status AddLabelled(const ImportOptions& options, Importer& importer) {
-  RB_ASSIGN_OR_RETURN(std::optional<LabelsById> by_id, ReadScoredLabels(options.labels));
+  RB_ASSIGN_OR_RETURN(std::optional<LabelsById> by_id,
+                      ReadScoredLabels(options.labels, options.stamps));
   if (by_id) return AddById(*std::move(by_id), options, importer);
   if (std::error_code ignored;
       options.stamps.size() > 1 || fs::is_directory(options.stamps[0], ignored)) {
     return Invalid(options.stamps.back(),
-                   ": --labels goes with one file, unless it is a table from "
-                   "rb-client score; give folders as --real and --bogus");
+                   ": --labels goes with one file, unless it has the id column of rb-client score; "
+                   "give folders as --real and --bogus");
   }
   return AddInOrder(options.stamps[0], options, importer);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "common/base/status.h"
 #include "common/formats/csv_table.h"
@@ -110,10 +111,17 @@ absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t st
       absl::StrCat(labels.size() > stamps ? "no stamp is left: " : "it ends early: ", counts));
 }
 
-absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path) {
+absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path,
+                                                           const std::vector<std::string>& stamps) {
   RB_ASSIGN_OR_RETURN(const CsvTable table,
-                      ReadTable(path, {{"candid", "id"}, {"score"}, {"verdict"}}));
-  if (!table.Has("candid") || !table.Has("score") || !table.Has("verdict")) return std::nullopt;
+                      ReadTable(path, {{"candid", "diasourceid", "id"}, {"verdict"}}));
+  if (!table.Has("candid") || table.rows() == 0) return std::nullopt;
+  // One file may also have a table in its own order, with ids of the user's.
+  const std::string file = std::filesystem::path(stamps[0]).filename();
+  const bool names_file = absl::StrContains(table.Text(0, "candid"), file + ":");
+  std::error_code ignored;
+  const bool one_file = stamps.size() == 1 && !std::filesystem::is_directory(stamps[0], ignored);
+  if (one_file && !names_file && !table.Has("verdict")) return std::nullopt;
   LabelsById labels;
   for (size_t row = 0; row < table.rows(); ++row) {
     if (table.Text(row, "label").empty()) continue;

@@ -25,8 +25,9 @@ absl::StatusOr<std::vector<Label>> ReadLabels(const std::string& path, size_t st
 
 using LabelsById = std::map<std::string, Label>;
 
-// For a table that rb-client score printed and that then got a label column. Rows whose label is
-// empty are passed over. Absent for any other table.
-absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path);
+// For a table whose ids are as rb-client score prints them for `stamps`, which are files and
+// folders. Rows whose label is empty are passed over. Absent for any other table.
+absl::StatusOr<std::optional<LabelsById>> ReadScoredLabels(const std::string& path,
+                                                           const std::vector<std::string>& stamps);
 
 }  // namespace rbserve

@@ -7,6 +7,7 @@
 #include "common/base/bytes.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "trainer/learn/learner.h"
 #include "trainer/learn/score_rows.h"
 #include "trainer/sets/fingerprint.h"
 
@@ -75,7 +76,9 @@ absl::StatusOr<CommonRows> RowsOfSet(absl::Span<const StoredModel> members, cons
   for (const StoredModel& member : members) {
     RB_RETURN_IF_ERROR(member.CheckPlanes(set));
     RB_ASSIGN_OR_RETURN(const std::vector<bool> seen, member.SeenRows(data));
-    Answers& answers = all.emplace_back(LookUp(member, rows));
+    // Its stored scores rest on all of its planes.
+    const bool same_planes = CheckSetHasPlanes(set, member.model->input().planes, "").ok();
+    Answers& answers = all.emplace_back(same_planes ? LookUp(member, rows) : Answers(rows.size()));
     RowList fresh;
     for (const uint32_t i : data.AllRows()) {
       // A member's own parts keep a fold's model apart from the rows that test it.

@@ -73,6 +73,11 @@ absl::StatusOr<Ensemble> MakeEnsemble(std::vector<StoredModel> members, const Da
   if (data == nullptr) {
     common = SharedHeldOut(members);
   } else {
+    // An ensemble can do without no plane that a member reads.
+    for (const StoredModel& one : members) {
+      RB_RETURN_IF_ERROR(
+          About(one.id.Text(), CheckSetHasPlanes(data->index(), one.model->input().planes, "it")));
+    }
     RB_ASSIGN_OR_RETURN(common, RowsOfSet(members, *data, options.threads));
     RB_RETURN_IF_ERROR(CheckEnough(common.rows));
   }
