@@ -99,18 +99,17 @@ TEST_F(Saao, AForestFromInjectionsFindsTheEventAgainstATurnedReference) {
   }
 }
 
-TEST_F(Saao, TheCnnFindsTheEventAsItBrightensAndAsItFades) {
+// `tools/dev bench` runs it on all 62 frames, and the cnn too.
+TEST_F(Saao, AutoOnThreeFramesFindsTheEventAsItBrightensAndAsItFades) {
   SKIP_WITHOUT_SAMPLES();
   fs::create_directory_symlink(Sample("saao"), Path("saao"));
   const nlohmann::json figures = nlohmann::json::parse(MustRun(R"(
-    rb-trainer inject --science saao/science/* --reference saao/reference.fits.fz --out set.fits >&2
-    rb-trainer train set.fits --registry registry --name saao >&2
+    rb-trainer auto --science saao/science/00{01,22,43}.* --reference saao/reference.fits.fz \
+      --registry registry --name saao >&2
     rb-trainer import-set saao/test_triplets.npy --labels saao/test_labels.csv --out test.fits >&2
     rb-trainer evaluate test.fits --registry registry --format json)"));
-  // One seed, as above. Their range is about half a point wide.
-  EXPECT_LE(figures["missed_at_1_percent_false_positives"]["value"], 0.025);
+  EXPECT_LE(figures["missed_at_1_percent_false_positives"]["value"], 0.05);
   EXPECT_GT(figures["bogus_recall"]["value"], 0.97);
-  EXPECT_LT(Must(ReadManifest(Path("registry/saao/1"))).test().calibration_error(), 0.03);
 
   StartServer();
   for (const std::string frames :
