@@ -24,6 +24,7 @@ absl::StatusOr<InjectReport> Inject(const StoredModel& from, InjectOptions optio
   options.set.stamp_size = std::max(options.set.stamp_size, from.model->input().size | 1);
   options.set.max_per_class = 25'000;
   options.least_in_all = 4000;
+  options.most_in_all = 30'000;
   options.marginal = true;
   // Fainter ones are found only on a residual, and the rehearsal has hosts of every kind.
   options.sources = {.snr = {8, 1000}, .hosted = 0.15};

@@ -69,7 +69,7 @@ absl::Status AddUnmaskedRows(const SubtractedFrame& frame, const InjectOptions& 
 }
 
 // Under the threshold lie the residuals that only just differ from a faint source, and a frame has
-// many. Each also comes centred a little way off, as another detector might leave it.
+// many. One that already has a row is cut a little way off, as another detector might leave it.
 absl::Status AddMarginalRows(const SubtractedFrame& frame, const Psf& psf,
                              const InjectOptions& options, size_t most, FrameRows& rows) {
   FrameOptions deeper = options.frames;
@@ -101,11 +101,12 @@ struct FrameAccount {
 };
 
 absl::StatusOr<FrameAccount> AddRows(const SubtractedFrame& frame, const InjectOptions& options,
-                                     size_t least, FrameRows& rows) {
+                                     size_t frames, FrameRows& rows) {
   RB_ASSIGN_OR_RETURN(const Injector injector,
                       Injector::Make(frame, options.sources, options.set.stamp_size));
-  const size_t wanted = options.per_frame.value_or(
-      std::max<size_t>(frame.reference.pixels().size() / kPixelsPerInjection, least));
+  const size_t by_area = std::clamp(frame.reference.pixels().size() / kPixelsPerInjection,
+                                    options.least_in_all / frames, options.most_in_all / frames);
+  const size_t wanted = options.per_frame.value_or(std::max<size_t>(by_area, 100));
   std::vector<Injection> all;
   // Injections must stand apart, so the frame is used again until it has had its share.
   while (all.size() < wanted) {
@@ -124,8 +125,9 @@ absl::StatusOr<FrameAccount> AddRows(const SubtractedFrame& frame, const InjectO
     rows.Add(MeasuredRow(false, source, frame.difference.frame.calibration, "difference"), kMissing,
              [&] { return frame.Stamps(source.position, options.set.stamp_size); });
   }
-  if (options.marginal)
+  if (options.marginal) {
     RB_RETURN_IF_ERROR(AddMarginalRows(frame, injector.psf(), options, wanted, rows));
+  }
   if (options.unmasked) RB_RETURN_IF_ERROR(AddUnmaskedRows(frame, options, rows));
   return FrameAccount{std::move(all), detected.size() - bogus.size()};
 }
@@ -149,7 +151,6 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
   Subtractor subtractor(options.frames, options.threads, frames.size());
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
-  const size_t least = std::max<size_t>(options.least_in_all / frames.size(), 100);
   InjectReport report;
   std::mutex mutex;
   Assumptions assumptions;
@@ -159,7 +160,7 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
     RB_RETURN_IF_ERROR(CheckFitToTrainOn(frames[i], frame.science.found));
     FrameRows rows(*builder, i, frames[i], frame.science.found, options.seed);
     RB_ASSIGN_OR_RETURN(const FrameAccount account,
-                        About(frames[i].science, AddRows(frame, options, least, rows)));
+                        About(frames[i].science, AddRows(frame, options, frames.size(), rows)));
     assumptions.Note(frame.science);
     const std::scoped_lock lock(mutex);
     report.point_sources += account.point_sources;

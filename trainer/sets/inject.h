@@ -13,7 +13,9 @@ namespace rbserve {
 struct InjectOptions : FrameSetOptions {
   InjectorOptions sources;
   std::optional<size_t> per_frame;  // By default, in proportion to the frame's area.
-  size_t least_in_all = 0;          // Raises that default where the frames are few.
+  // Bounds on that default, over all the frames. Each frame still gets 100.
+  size_t least_in_all = 0;
+  size_t most_in_all = SIZE_MAX;
   // Another model's word on a detection. See WithoutPointSources. May be empty.
   LooksReal looks_real;
   bool unmasked = true;   // Adds, as bogus, the detections that the mask hides.
