@@ -59,7 +59,10 @@ std::string LeastSurePage(const Options& options, const std::vector<v1::Result>&
 }
 
 absl::StatusOr<Outcome> Run(const Options& options) {
-  RB_RETURN_IF_ERROR(PrepareOutputs({options.report}, options.files, options.overwrite));
+  // It looks up every input, and a night may be a great many files.
+  if (!options.report.empty()) {
+    RB_RETURN_IF_ERROR(PrepareOutputs({options.report}, options.files, options.overwrite));
+  }
   RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
   Table table(std::cout, options.client.format, scorer.Columns());
   LeastSure least_sure(options.least_sure.value_or(0), scorer.threshold());

@@ -89,6 +89,13 @@ void MarkMissing(Image& image) {
   MarkZeroStrips(image);
 }
 
+Image MissingWhere(Image image, const Image& other) {
+  for (size_t i = 0; i < image.pixels().size(); ++i) {
+    if (std::isnan(other.pixels()[i])) image.pixels()[i] = kMissing;
+  }
+  return image;
+}
+
 void MarkFlatEdges(Image& frame) {
   std::map<float, int> counts;
   for (int y = 0; y < frame.height(); ++y) {
@@ -105,9 +112,7 @@ void MarkFlatEdges(Image& frame) {
   Image shifted = frame;
   for (float& pixel : shifted.pixels()) pixel -= fill;
   MarkZeroStrips(shifted);
-  for (size_t i = 0; i < frame.pixels().size(); ++i) {
-    if (std::isnan(shifted.pixels()[i])) frame.pixels()[i] = kMissing;
-  }
+  frame = MissingWhere(std::move(frame), shifted);
 }
 
 }  // namespace rbserve

@@ -16,8 +16,11 @@ inline bool IsLargestFloat(float pixel) {
 // 1e-30, ATLAS's -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);
 
-// The same for strips of any one value along a frame's edge, as from an aligner that fills with the
-// sky's level. Against those, every star would look new.
+// `image`, less the pixels that `other` lacks. They are of one size.
+Image MissingWhere(Image image, const Image& other);
+
+// As MarkMissing, for strips of any one value along a frame's edge, as from an aligner that fills
+// with the sky's level. Against those, every star would look new.
 void MarkFlatEdges(Image& frame);
 
 }  // namespace rbserve

@@ -3,6 +3,7 @@
 #include "common/base/status.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
+#include "common/image/missing.h"
 #include "common/sky/point_index.h"
 
 namespace rbserve {
@@ -45,10 +46,7 @@ void AddRealRows(const SubtractedFrame& frame, const InjectedFrame& injected,
 // saturated stars, and stars cut off at an edge. A model that never saw them calls them real.
 absl::Status AddUnmaskedRows(const SubtractedFrame& frame, const InjectOptions& options,
                              FrameRows& rows) {
-  Image science = frame.science.frame.image;
-  for (size_t i = 0; i < science.pixels().size(); ++i) {
-    if (std::isnan(frame.reference.pixels()[i])) science.pixels()[i] = kMissing;
-  }
+  const Image science = MissingWhere(frame.science.frame.image, frame.reference);
   const Calibration& calibration = frame.difference.frame.calibration;
   RB_ASSIGN_OR_RETURN(
       const DetectedFrame unmasked,

@@ -43,7 +43,7 @@ Injector::Injector(const SubtractedFrame& frame, const InjectorOptions& options,
 
 Injection Injector::Propose(Random& random) const {
   const Image& image = frame_.science.frame.image;
-  if (hosts_.empty() || Uniform(random, 0, 1) >= options_.hosted) {
+  if (hosts_.empty() || !Chance(random, options_.hosted)) {
     return {
         {Uniform(random, 0.5, image.width() + 0.5), Uniform(random, 0.5, image.height() + 0.5)}};
   }

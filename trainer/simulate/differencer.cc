@@ -1,6 +1,7 @@
 #include "trainer/simulate/differencer.h"
 
 #include "common/base/status.h"
+#include "common/image/missing.h"
 
 namespace rbserve {
 namespace {
@@ -70,11 +71,7 @@ absl::StatusOr<Differencer> Differencer::Fit(const PipelineTraits& pipeline,
 Image Differencer::Difference(const Image& science) const {
   if (theirs_) return theirs_->Difference(science);
   if (masks_saturation_) return ours_->Difference(science);
-  Image covered = science;
-  for (size_t i = 0; i < covered.pixels().size(); ++i) {
-    if (std::isnan(reference_.pixels()[i])) covered.pixels()[i] = kMissing;
-  }
-  return ours_->Difference(covered, Subtraction::Masking::kMissingOnly);
+  return ours_->Difference(MissingWhere(science, reference_), Subtraction::Masking::kMissingOnly);
 }
 
 }  // namespace rbserve
