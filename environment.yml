@@ -33,6 +33,7 @@ dependencies:
   - openssl=3.6
   - re2=2025.11.05
   - zlib=1.3.2
+  - prometheus-cpp=1.3.0
   - gtest=1.17.0
   - gmock=1.17.0
   - grpcurl=1.9.3

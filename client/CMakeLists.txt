@@ -1,9 +1,9 @@
-add_library(rb_client batch_stream.cc connection.cc least_sure.cc scorer.cc table.cc)
+add_library(rb_client batch_stream.cc connection.cc least_sure.cc scorer.cc)
 target_link_libraries(rb_client
-  PUBLIC rb_cli rb_formats rb_wire
-  PRIVATE nlohmann_json::nlohmann_json absl::log_initialize)
+  PUBLIC rb_formats rb_table rb_wire
+  PRIVATE absl::log_initialize absl::random_random)
 
-add_executable(rb-client main.cc cards.cc models.cc options.cc scan.cc scan_frame.cc
-                         scan_targets.cc scan_views.cc score.cc)
+add_executable(rb-client main.cc cards.cc load.cc load_run.cc models.cc options.cc scan.cc
+                         scan_frame.cc scan_targets.cc scan_views.cc score.cc)
 target_link_libraries(rb-client PRIVATE rb_client rb_frames rb_page)
 rb_embed(rb-client candidates.html)

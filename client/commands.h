@@ -7,5 +7,6 @@ namespace rbserve {
 Command ScoreCommand();
 Command ScanCommand();
 Command ModelsCommand();
+Command LoadCommand();
 
 }  // namespace rbserve

@@ -9,8 +9,8 @@ namespace rbserve {
 namespace {
 
 absl::StatusOr<Outcome> Run(const ClientOptions& options) {
-  RB_ASSIGN_OR_RETURN(const v1::ListModelsResponse listing,
-                      Connection(options.server, options.timeout).ListModels());
+  RB_ASSIGN_OR_RETURN(const Connection connection, Connection::Open(options.connection));
+  RB_ASSIGN_OR_RETURN(const v1::ListModelsResponse listing, connection.ListModels());
   std::vector<std::string> columns = {"model",  "version", "labels",   "kind",
                                       "planes", "size",    "threshold"};
   const bool has_optional =

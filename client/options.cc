@@ -5,28 +5,37 @@
 namespace rbserve {
 
 void AddServerOptions(CLI::App& app, ClientOptions& options) {
-  options.server = kDefaultAddress;
-  app.add_option("--server", options.server, "Where rb-server listens")
+  ConnectionOptions& to = options.connection;
+  to.server = kDefaultAddress;
+  app.add_option("--server", to.server, "Where rb-server listens")
       ->type_name("HOST:PORT")
       ->capture_default_str();
-  app.add_option("--timeout", options.timeout, "How long to wait for each answer")
+  app.add_option("--timeout", to.timeout, "How long to wait for each answer, retries included")
       ->type_name("SECONDS")
       ->check(Between(0.001, 86400))
       ->capture_default_str();
-  app.add_option_function<std::string>(
-         "--format",
-         [&](const std::string& name) {
-           options.format = name == "json" ? Format::kJson : Format::kCsv;
-         },
-         "CSV, the default, or JSON Lines")
-      ->check(CLI::IsMember({"csv", "json"}));
+  app.add_flag("--tls", to.tls, "Use TLS, and trust the public authorities");
+  AddFileOption(app, "--tls-ca", to.tls_ca, "Use TLS, and trust only the authorities in this PEM");
+  CLI::Option* cert =
+      AddFileOption(app, "--tls-cert", to.tls_cert, "A certificate, for a server that wants one");
+  CLI::Option* key = AddFileOption(app, "--tls-key", to.tls_key, "Its private key");
+  cert->needs(key);
+  key->needs(cert);
+  app.add_option("--tls-name", to.tls_name, "The name in the server's certificate, if not its host")
+      ->type_name("NAME")
+      ->check(NotEmpty());
+  AddFormatOption(app, options.format);
+}
+
+void AddModelOption(CLI::App& app, ClientOptions& options) {
+  app.add_option("--model", options.model,
+                 "NAME, NAME@3, NAME@LABEL or NAME@latest; needless if the server has one model")
+      ->type_name("MODEL");
 }
 
 void AddScoringOptions(CLI::App& app, ClientOptions& options) {
   AddServerOptions(app, options);
-  app.add_option("--model", options.model,
-                 "NAME, NAME@3, NAME@LABEL or NAME@latest; needless if the server has one model")
-      ->type_name("MODEL");
+  AddModelOption(app, options);
   app.add_option("--threshold", options.threshold, "Call a score at or above this real")
       ->check(Between(0, 1));
   app.add_flag("--uncertainty", options.with_uncertainty,

@@ -5,10 +5,12 @@
 
 namespace rbserve {
 
-// --server, --timeout and --format.
+// --server, --timeout, those for TLS, and --format.
 void AddServerOptions(CLI::App& app, ClientOptions& options);
 
-// Those, with --model, --threshold, --uncertainty and --in-flight.
+void AddModelOption(CLI::App& app, ClientOptions& options);
+
+// Both, with --threshold, --uncertainty and --in-flight.
 void AddScoringOptions(CLI::App& app, ClientOptions& options);
 
 }  // namespace rbserve

@@ -19,18 +19,11 @@ v1::ScoreBatchRequest EmptyRequest(const std::string& model, bool with_uncertain
 }  // namespace
 
 absl::StatusOr<Scorer> Scorer::Connect(const ClientOptions& options) {
-  Connection connection(options.server, options.timeout);
-  RB_ASSIGN_OR_RETURN(const v1::ScoreBatchResponse answer,
-                      connection.ScoreBatch(EmptyRequest(options.model, false)));
-  RB_ASSIGN_OR_RETURN(const v1::ListModelsResponse listing, connection.ListModels());
-  for (const v1::ModelInfo& model : listing.models()) {
-    if (model.name() != answer.model() || model.version() != answer.version()) continue;
-    RB_ASSIGN_OR_RETURN(std::vector<Plane> planes,
-                        ParsePlanes({model.planes().begin(), model.planes().end()}));
-    return Scorer(std::move(connection), options, model, std::move(planes));
-  }
-  return absl::NotFoundError(
-      absl::StrCat(options.server, " does not list ", answer.model(), "@", answer.version()));
+  RB_ASSIGN_OR_RETURN(Connection connection, Connection::Open(options.connection));
+  RB_ASSIGN_OR_RETURN(const v1::ModelInfo model, connection.Describe(options.model));
+  RB_ASSIGN_OR_RETURN(std::vector<Plane> planes,
+                      ParsePlanes({model.planes().begin(), model.planes().end()}));
+  return Scorer(std::move(connection), options, model, std::move(planes));
 }
 
 Scorer::Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,

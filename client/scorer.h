@@ -6,15 +6,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/batch_stream.h"
-#include "client/table.h"
 #include "common/cli/program.h"
 #include "common/image/candidate.h"
+#include "common/table/table.h"
 
 namespace rbserve {
 
 struct ClientOptions {
-  std::string server;
-  double timeout = 60;
+  ConnectionOptions connection;
   Format format = Format::kCsv;
   std::string model;
   std::optional<float> threshold;

@@ -41,4 +41,11 @@ absl::StatusOr<ListenAddress> ListenAddress::Parse(const std::string& text) {
   return address;
 }
 
+std::string ListenAddress::Text() const { return absl::StrCat(host, ":", port); }
+
+absl::Status ListenAddress::CannotListen() const {
+  return Invalid("cannot listen on ", Text(),
+                 ": the port is in use, or the address is not this machine's");
+}
+
 }  // namespace rbserve

@@ -1,92 +1,66 @@
-#include <chrono>
-#include <csignal>
-
-#include "absl/log/initialize.h"
 #include "common/base/status.h"
-#include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/cli/program.h"
 #include "common/model/device_option.h"
-#include "common/model/kinds.h"
-#include "common/registry/built_in.h"
-#include "common/wire/wire.h"
-#include "grpcpp/ext/proto_server_reflection_plugin.h"
-#include "grpcpp/grpcpp.h"
-#include "server/listen_address.h"
-#include "server/scorer_service.h"
+#include "server/serve.h"
 
 namespace rbserve {
 namespace {
 
-constexpr auto kDrainTime = std::chrono::seconds(10);
-
-struct Options {
-  std::optional<std::string> registry;
-  std::string listen = kDefaultAddress;
-  bool plaintext = false;
-  int threads = 0;
-  Device device = Device::kCpu;
-};
-
-absl::StatusOr<Outcome> Serve(const Options& options) {
-  RB_ASSIGN_OR_RETURN(ListenAddress address, ListenAddress::Parse(options.listen));
-  if (!address.loopback && !options.plaintext) {
-    return Invalid(options.listen, " is beyond loopback, where anyone on the network could call ",
-                   "the server and read its traffic; give --plaintext to accept that");
-  }
-  // Blocked before any thread starts, so that only sigwait sees them.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  sigaddset(&stop_signals, SIGINT);
-  sigaddset(&stop_signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
-  RB_ASSIGN_OR_RETURN(const auto registry, options.registry
-                                               ? std::filesystem::path(*options.registry)
-                                               : BuiltInRegistry());
-  RB_ASSIGN_OR_RETURN(const auto models, ModelTable::Open(registry, DecoderOn(options.device)));
-
-  absl::InitializeLog();
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  ScorerService service(*models, options.threads);
-  grpc::ServerBuilder builder;
-  builder.AddListeningPort(absl::StrCat(address.host, ":", address.port),
-                           grpc::InsecureServerCredentials(), &address.port);
-  // Otherwise a second server would share the port in silence.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  // ParseRequest does this, within the same limit.
-  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
-  builder.RegisterService(&service);
-  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (!server) {
-    return Invalid("cannot listen on ", options.listen,
-                   ": the port is in use, or the address is not this machine's");
-  }
-  server->GetHealthCheckService()->SetServingStatus(v1::Scorer::service_full_name(), true);
-  Say(absl::StrCat("listening on ", address.host, ":", address.port));
-
-  int received = 0;
-  sigwait(&stop_signals, &received);
-  Say("stopping");
-  server->GetHealthCheckService()->Shutdown();
-  server->Shutdown(std::chrono::system_clock::now() + kDrainTime);
-  return Outcome::kAllDone;
+void AddPortOptions(CLI::App& app, ServerOptions& options) {
+  app.add_option("--listen", options.listen, "Port 0 takes a free one, and the log names it")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  app.add_option("--health-listen", options.health_listen,
+                 "A port for gRPC health checks alone, with no TLS")
+      ->type_name("HOST:PORT");
+  app.add_option("--metrics-listen", options.metrics_listen,
+                 "A port for Prometheus to read /metrics from, with no TLS")
+      ->type_name("HOST:PORT");
+  CLI::Option* cert = AddFileOption(app, "--tls-cert", options.port.tls_cert,
+                                    "The server's certificate, and then its chain, as PEM");
+  CLI::Option* key = AddFileOption(app, "--tls-key", options.port.tls_key, "Its private key");
+  cert->needs(key);
+  key->needs(cert);
+  AddFileOption(app, "--tls-client-ca", options.port.tls_client_ca,
+                "Serve only clients with a certificate from this authority")
+      ->needs(cert);
+  app.add_flag("--plaintext", options.plaintext, "Allow listening beyond loopback, unencrypted")
+      ->excludes(cert);
 }
 
 Action Define(CLI::App& app) {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<ServerOptions>();
+  const auto add_seconds = [&](const char* name, double& value, double least, const char* help) {
+    app.add_option(name, value, help)
+        ->type_name("SECONDS")
+        ->check(Between(least, 86400))
+        ->capture_default_str();
+  };
   app.add_option("--registry", options->registry,
                  "The folder that rb-trainer publishes to; without it, the built-in model serves")
       ->type_name("DIR")
-      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
-  app.add_option("--listen", options->listen, "Port 0 takes a free one, and the log names it")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
-  app.add_flag("--plaintext", options->plaintext, "Allow listening beyond loopback, unencrypted");
+      ->check(NotEmpty());
+  add_seconds("--poll", options->poll_seconds, 0.01, "How often to look at the registry");
+  AddPortOptions(app, *options);
+  add_seconds("--max-wait", options->limits.wait_seconds, 0.001,
+              "Refuse calls before this much work is waiting");
+  app.add_option_function<size_t>(
+         "--max-queue", [options](size_t mebibytes) { options->limits.bytes = mebibytes << 20; },
+         "Or before the waiting requests of one method are this large")
+      ->type_name("MIB")
+      ->check(Between(1, 1 << 20))
+      ->default_str(std::to_string(options->limits.bytes >> 20));
+  add_seconds("--max-connection-age", options->port.max_connection_age, 0.1,
+              "Have clients connect afresh this often, so that new replicas get traffic");
+  add_seconds("--stop-delay", options->stop_delay, 0,
+              "After SIGTERM, go on taking calls this long while reporting not ready");
   AddThreadsOption(app, options->threads);
   AddDeviceOption(app, options->device);
-  return [options] { return Serve(*options); };
+  return [options]() -> absl::StatusOr<Outcome> {
+    RB_RETURN_IF_ERROR(Serve(*options));
+    return Outcome::kAllDone;
+  };
 }
 
 }  // namespace

@@ -1,99 +1,127 @@
 #include "server/model_table.h"
 
+#include <malloc.h>
+
+#include <algorithm>
+
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/registry/manifest.h"
 
 namespace rbserve {
 namespace {
 
-v1::ModelInfo Describe(const VersionId& id, const ModelIndex& model, const v1::Manifest& manifest) {
-  v1::ModelInfo info;
-  info.set_name(id.name);
-  info.set_version(id.version);
-  for (const auto& [label, version] : model.labels) {
-    if (version == id.version) info.add_labels(label);
+// Callers who ask for what is not there must not keep the volume busy.
+constexpr double kSecondsBetweenLooks = 0.05;
+
+// NOT_FOUND and UNAVAILABLE are what another look might change.
+ModelTable::Found LookUp(const Snapshot& snapshot, std::string_view model) {
+  if (snapshot.index.empty()) return absl::UnavailableError("the server has no model yet");
+  RB_ASSIGN_OR_RETURN(const VersionId id,
+                      Resolve(snapshot.index, model.empty() ? snapshot.default_model : model));
+  if (const auto found = snapshot.loaded.find(id); found != snapshot.loaded.end()) {
+    found->second->MarkUsed();
+    return found->second;
   }
-  info.set_kind(manifest.kind());
-  *info.mutable_planes() = manifest.input().planes();
-  if (const absl::StatusOr<InputSpec> input = InputFromManifest(manifest.input()); input.ok()) {
-    for (const Plane plane : input->planes) {
-      if (input->CanLack(plane)) info.add_optional_planes(PlaneName(plane));
-    }
+  if (!snapshot.failed.contains(id)) {
+    return absl::UnavailableError(id.Text() + " is not loaded, and the registry is out of reach");
   }
-  info.set_size(manifest.input().size());
-  info.set_threshold(manifest.threshold().value());
-  return info;
+  // The cause names the server's own files, so it goes to the log and not to callers.
+  return absl::FailedPreconditionError(id.Text() +
+                                       " could not be loaded; the server's log gives the cause");
 }
 
 }  // namespace
 
-ModelTable::ModelTable(std::filesystem::path registry, RegistryIndex index, ModelDecoder decode)
-    : registry_(std::move(registry)), index_(std::move(index)), decode_(std::move(decode)) {
-  for (const auto& [name, model] : index_) {
-    for (const int version : model.versions) {
-      const VersionId id{name, version};
-      Slot& slot = slots_[id];
-      const absl::StatusOr<v1::Manifest> manifest = ReadManifest(id.Folder(registry_));
-      if (manifest.ok()) slot.info = Describe(id, model, *manifest);
+ModelTable::ModelTable(const std::filesystem::path& registry, ModelDecoder decode, Options options)
+    : options_(std::move(options)),
+      reloader_(registry, std::move(decode)),
+      snapshot_(std::make_shared<Snapshot>(reloader_.Look({}, /*poll=*/false))) {
+  options_.on_ready(snapshot_->ready);
+  poller_ = std::jthread([this](const std::stop_token& stop) { Poll(stop); });
+  timekeeper_ = std::jthread([this](const std::stop_token& stop) { GiveUpOnWaiters(stop); });
+}
+
+std::shared_ptr<const Snapshot> ModelTable::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return snapshot_;
+}
+
+void ModelTable::Find(std::string model, absl::AnyInvocable<void(Found)> then) {
+  Found found = LookUp(*snapshot(), model);
+  if (!absl::IsNotFound(found.status()) && !absl::IsUnavailable(found.status())) {
+    return then(std::move(found));
+  }
+  const std::scoped_lock lock(mutex_);
+  waiters_.push_back({std::move(model), std::move(then), Clock::now()});
+  changed_.notify_all();
+}
+
+bool ModelTable::Stop(double seconds) {
+  poller_.request_stop();
+  std::unique_lock lock(mutex_);
+  return changed_.wait_for(lock, Seconds(seconds), [this] { return stopped_; });
+}
+
+void ModelTable::Poll(const std::stop_token& stop) {
+  auto next_poll = Clock::now() + Seconds(options_.poll_seconds);
+  std::unique_lock lock(mutex_);
+  while (true) {
+    const auto soonest = std::min(next_poll, Clock::now() + Seconds(kSecondsBetweenLooks));
+    changed_.wait_until(lock, stop, soonest, [] { return false; });
+    changed_.wait_until(lock, stop, next_poll, [this] { return !waiters_.empty(); });
+    if (stop.stop_requested()) break;
+    lock.unlock();
+    const bool poll = Clock::now() >= next_poll;
+    const absl::Status looked = Catching([&] { return Look(poll), absl::OkStatus(); });
+    if (!looked.ok()) Say(absl::StrCat("cannot follow the registry: ", looked.message()));
+    if (poll) next_poll = Clock::now() + Seconds(options_.poll_seconds);
+    lock.lock();
+  }
+  stopped_ = true;
+  changed_.notify_all();
+}
+
+void ModelTable::Look(bool poll) {
+  std::unique_lock lock(mutex_);
+  const auto start = Clock::now();
+  std::set<std::string> asked;
+  for (const Waiter& waiter : waiters_) asked.insert(waiter.model);
+  lock.unlock();
+
+  const auto fresh = std::make_shared<const Snapshot>(reloader_.Look(asked, poll));
+  lock.lock();
+  std::shared_ptr<const Snapshot> old = std::exchange(snapshot_, fresh);
+  lock.unlock();
+  if (fresh->ready != old->ready) options_.on_ready(fresh->ready);
+  for (Waiter& waiter : TakeWaiters(start)) waiter.then(LookUp(*fresh, waiter.model));
+
+  // Otherwise the allocator would keep the room of every version that it has held.
+  const bool swapped = old->loaded != fresh->loaded;
+  old.reset();
+  if (swapped) malloc_trim(0);
+}
+
+std::deque<ModelTable::Waiter> ModelTable::TakeWaiters(Clock::time_point until) {
+  std::deque<Waiter> taken;
+  const std::scoped_lock lock(mutex_);
+  for (; !waiters_.empty() && waiters_.front().since < until; waiters_.pop_front()) {
+    taken.push_back(std::move(waiters_.front()));
+  }
+  return taken;
+}
+
+void ModelTable::GiveUpOnWaiters(const std::stop_token& stop) {
+  const Clock::duration patience = Seconds(options_.patience_seconds);
+  while (!stop.stop_requested()) {
+    {
+      std::unique_lock lock(mutex_);
+      const auto oldest = waiters_.empty() ? Clock::now() : waiters_.front().since;
+      changed_.wait_until(lock, stop, oldest + patience, [] { return false; });
+    }
+    for (Waiter& waiter : TakeWaiters(Clock::now() - patience)) {
+      waiter.then(absl::UnavailableError("the server is still reading its registry"));
     }
   }
-}
-
-absl::StatusOr<std::unique_ptr<ModelTable>> ModelTable::Open(const std::filesystem::path& registry,
-                                                             ModelDecoder decode) {
-  RB_ASSIGN_OR_RETURN(RegistryIndex index, ReadRegistryIndex(registry));
-  if (index.empty()) {
-    return Invalid(registry.string(), ": there is no NAME/VERSION/", kManifestFile,
-                   " in this folder; rb-trainer train publishes one");
-  }
-  std::unique_ptr<ModelTable> table(new ModelTable(registry, std::move(index), std::move(decode)));
-  bool serves = false;
-  for (const auto& [name, model] : table->index_) {
-    serves |= table->Load({name, *model.versions.rbegin()}).ok();
-    for (const auto& [label, version] : model.labels) {
-      if (model.versions.contains(version)) {
-        serves |= table->Load({name, version}).ok();
-      } else {
-        Say(absl::StrCat("cannot serve ", name, "@", label, ": the label points at no version"));
-      }
-    }
-  }
-  if (!serves) return Invalid(registry.string(), ": no model could be loaded");
-  return table;
-}
-
-absl::StatusOr<std::shared_ptr<const ServedModel>> ModelTable::Load(const VersionId& id) {
-  Slot& slot = slots_.at(id);
-  const std::scoped_lock lock(slot.mutex);
-  if (std::exchange(slot.tried, true)) return slot.served;
-  absl::StatusOr<LoadedVersion> loaded = LoadVersion(id.Folder(registry_), decode_);
-  if (loaded.ok()) {
-    Say(absl::StrCat("loaded ", id.Text()));
-    slot.served = std::make_shared<ServedModel>(id, loaded->manifest.threshold().value(),
-                                                std::move(loaded->model));
-  } else {
-    // The cause names the server's own files, so it goes to the log and not to callers.
-    Say(absl::StrCat("cannot serve ", id.Text(), ": ", loaded.status().message()));
-    slot.served = absl::FailedPreconditionError(
-        absl::StrCat(id.Text(), " could not be loaded; the server's log gives the cause"));
-    slot.info.Clear();
-  }
-  return slot.served;
-}
-
-absl::StatusOr<std::shared_ptr<const ServedModel>> ModelTable::Find(std::string_view model) {
-  RB_ASSIGN_OR_RETURN(const VersionId id, Resolve(index_, model));
-  return Load(id);
-}
-
-v1::ListModelsResponse ModelTable::List() {
-  v1::ListModelsResponse response;
-  for (auto& [id, slot] : slots_) {
-    const std::scoped_lock lock(slot.mutex);
-    if (slot.info.version() != 0) *response.add_models() = slot.info;
-  }
-  return response;
 }
 
 }  // namespace rbserve

@@ -1,52 +1,67 @@
 #pragma once
 
-#include <filesystem>
-#include <map>
+#include <condition_variable>
+#include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
-#include <string_view>
+#include <string>
+#include <thread>
 
-#include "common/registry/index.h"
-#include "common/registry/version.h"
-#include "rbserve/v1/scorer.pb.h"
+#include "absl/functional/any_invocable.h"
+#include "common/base/clock.h"
+#include "server/reloader.h"
 
 namespace rbserve {
 
-struct ServedModel {
-  VersionId id;
-  float threshold = 0;
-  std::unique_ptr<const Model> model;
-};
-
-// The versions that a registry held when the table was opened. Those that a label or `latest`
-// names are loaded then, and the others when first asked for. Safe to call from many threads.
+// The models that serve, kept in step with a registry by a thread of its own. No caller's thread
+// touches a file, so a slow or hung volume delays only the calls whose version is not loaded. Safe
+// to call from many threads.
 class ModelTable {
  public:
-  // Logs each version that does not load, and fails if none does.
-  static absl::StatusOr<std::unique_ptr<ModelTable>> Open(const std::filesystem::path& registry,
-                                                          ModelDecoder decode);
+  struct Options {
+    double poll_seconds = 1;
+    // The longest that a call waits for its version to load.
+    double patience_seconds = 30;
+    // Called at the start, and whenever Snapshot::ready changes.
+    std::function<void(bool)> on_ready = [](bool) {};
+  };
+  using Found = absl::StatusOr<std::shared_ptr<const ServedModel>>;
 
-  // A version that does not load is FAILED_PRECONDITION. No other ever answers in its place.
-  absl::StatusOr<std::shared_ptr<const ServedModel>> Find(std::string_view model);
+  // Loads what the registry holds now.
+  ModelTable(const std::filesystem::path& registry, ModelDecoder decode, Options options);
 
-  // Leaves out the versions that are known not to load.
-  v1::ListModelsResponse List();
+  // Calls `then` once: at once where the version is loaded, and otherwise from another thread after
+  // a fresh look at the registry. So a version is known here as soon as another replica names it.
+  void Find(std::string model, absl::AnyInvocable<void(Found)> then);
+
+  std::shared_ptr<const Snapshot> snapshot() const;
+
+  // Stops polling. False if it is still stuck in a look after `seconds`, as destruction would be.
+  bool Stop(double seconds);
 
  private:
-  struct Slot {
-    std::mutex mutex;
-    bool tried = false;
-    absl::StatusOr<std::shared_ptr<const ServedModel>> served;
-    v1::ModelInfo info;  // Empty if the version cannot serve.
+  struct Waiter {
+    std::string model;
+    absl::AnyInvocable<void(Found)> then;
+    Clock::time_point since;
   };
 
-  ModelTable(std::filesystem::path registry, RegistryIndex index, ModelDecoder decode);
-  absl::StatusOr<std::shared_ptr<const ServedModel>> Load(const VersionId& id);
+  void Poll(const std::stop_token& stop);
+  void Look(bool poll);
+  void GiveUpOnWaiters(const std::stop_token& stop);
+  std::deque<Waiter> TakeWaiters(Clock::time_point until);
 
-  const std::filesystem::path registry_;
-  const RegistryIndex index_;
-  const ModelDecoder decode_;
-  std::map<VersionId, Slot> slots_;
+  const Options options_;
+  Reloader reloader_;  // The polling thread's alone.
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::shared_ptr<const Snapshot> snapshot_;
+  std::deque<Waiter> waiters_;  // Oldest first.
+  bool stopped_ = false;
+  std::jthread poller_;
+  std::jthread timekeeper_;
 };
 
 }  // namespace rbserve

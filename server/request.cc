@@ -41,15 +41,6 @@ class Reading {
   std::optional<io::GzipInputStream> inflated_;
 };
 
-absl::Status CheckSize(grpc::ByteBuffer& bytes) {
-  if (!bytes.Valid()) return Invalid("the call has no request");
-  Reading reading(bytes);
-  if (!reading.stream()->Skip(kMaxRequestBytes + 1)) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat("the request's ", bytes.Length(),
-                                                   " bytes inflate to more than the limit of ",
-                                                   kMaxRequestBytes));
-}
-
 // An empty candidate is two bytes on the wire and some forty times that once parsed.
 absl::Status CheckCandidateCount(grpc::ByteBuffer& bytes) {
   using google::protobuf::internal::WireFormatLite;
@@ -84,16 +75,32 @@ absl::Status Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) 
 
 }  // namespace
 
-absl::Status ParseRequest(grpc::ByteBuffer bytes, google::protobuf::Message& request) {
-  RB_RETURN_IF_ERROR(CheckSize(bytes));
-  return Parse(bytes, request);
+absl::StatusOr<size_t> InflatedLength(grpc::ByteBuffer bytes) {
+  if (!bytes.Valid()) return Invalid("the call has no request");
+  if (!IsCompressed(bytes)) return bytes.Length();
+  Reading reading(bytes);
+  if (!reading.stream()->Skip(kMaxRequestBytes + 1)) return reading.stream()->ByteCount();
+  return absl::ResourceExhaustedError(absl::StrCat("the request's ", bytes.Length(),
+                                                   " bytes inflate to more than the limit of ",
+                                                   kMaxRequestBytes));
 }
 
-absl::Status ParseRequest(grpc::ByteBuffer bytes, v1::ScoreBatchRequest& request) {
-  RB_RETURN_IF_ERROR(CheckSize(bytes));
+absl::StatusOr<v1::ScoreBatchRequest> ParseSingle(grpc::ByteBuffer bytes) {
+  v1::ScoreRequest single;
+  RB_RETURN_IF_ERROR(Parse(bytes, single));
+  v1::ScoreBatchRequest request;
+  request.mutable_model()->swap(*single.mutable_model());
+  request.add_candidates()->Swap(single.mutable_candidate());
+  request.set_with_uncertainty(single.with_uncertainty());
+  return request;
+}
+
+absl::StatusOr<v1::ScoreBatchRequest> ParseBatch(grpc::ByteBuffer bytes) {
   RB_RETURN_IF_ERROR(CheckCandidateCount(bytes));
+  v1::ScoreBatchRequest request;
   RB_RETURN_IF_ERROR(Parse(bytes, request));
-  return CheckCutouts(request);
+  RB_RETURN_IF_ERROR(CheckCutouts(request));
+  return request;
 }
 
 }  // namespace rbserve

@@ -2,16 +2,20 @@
 // could stop it.
 #pragma once
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "rbserve/v1/scorer.pb.h"
 
 namespace rbserve {
 
-// Inflates gzip or deflate, up to the limit on a request's size.
-absl::Status ParseRequest(grpc::ByteBuffer bytes, google::protobuf::Message& request);
+// Its length once gzip or deflate is undone, which takes no memory. Refuses one past the limit.
+absl::StatusOr<size_t> InflatedLength(grpc::ByteBuffer bytes);
 
-// Also counts the candidates before it allocates them.
-absl::Status ParseRequest(grpc::ByteBuffer bytes, v1::ScoreBatchRequest& request);
+// Each is for bytes that have passed InflatedLength.
+
+// A ScoreRequest, as a batch of one.
+absl::StatusOr<v1::ScoreBatchRequest> ParseSingle(grpc::ByteBuffer bytes);
+// Counts the candidates before it allocates them.
+absl::StatusOr<v1::ScoreBatchRequest> ParseBatch(grpc::ByteBuffer bytes);
 
 }  // namespace rbserve

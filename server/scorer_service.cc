@@ -1,144 +1,98 @@
 #include "server/scorer_service.h"
 
-#include <algorithm>
+#include <atomic>
 
-#include "common/base/status.h"
-#include "common/model/score.h"
-#include "common/wire/wire.h"
-#include "server/request.h"
+#include "absl/strings/strip.h"
 
 namespace rbserve {
 namespace {
 
-template <typename Response>
-void Answer(grpc::ServerUnaryReactor& reactor, const absl::Status& status, const Response& response,
-            grpc::ByteBuffer* bytes) {
-  bool owned = false;
-  reactor.Finish(status.ok()
-                     ? grpc::SerializationTraits<Response>::Serialize(response, bytes, &owned)
-                     : grpc::Status(static_cast<grpc::StatusCode>(status.code()),
-                                    std::string(status.message())));
-}
+// gRPC's own timer may fire a moment before our clock agrees.
+constexpr double kDeadlineSlack = 0.02;
 
-template <typename Response>
-void NameVersion(const ServedModel& served, Response& response) {
-  response.set_model(served.id.name);
-  response.set_version(served.id.version);
-  response.set_threshold(served.threshold);
-}
-
-void FillResult(const std::string& id, const absl::StatusOr<Prediction>& scored, float threshold,
-                v1::Result& result) {
-  result.set_id(id);
-  if (!scored.ok()) {
-    result.set_error(scored.status().message());
-    return;
-  }
-  v1::Prediction& prediction = *result.mutable_prediction();
-  prediction.set_score(scored->score);
-  prediction.set_real(scored->score >= threshold);
-  if (scored->uncertainty) prediction.set_uncertainty(*scored->uncertainty);
-  prediction.mutable_flags()->Assign(scored->flags.begin(), scored->flags.end());
-}
-
-absl::Status ScoreOne(ModelTable& models, const grpc::ByteBuffer& bytes,
-                      v1::ScoreResponse& response) {
-  v1::ScoreRequest request;
-  RB_RETURN_IF_ERROR(ParseRequest(bytes, request));
-  RB_ASSIGN_OR_RETURN(const auto served, models.Find(request.model()));
-  const auto fetch = [&](size_t) {
-    return CandidateFromWire(request.candidate(), served->model->input().planes);
-  };
-  const auto scored = ScoreCandidates(*served->model, 1, fetch, request.with_uncertainty());
-  RB_RETURN_IF_ERROR(scored[0].status());
-  NameVersion(*served, response);
-  FillResult(request.candidate().id(), scored[0], served->threshold, *response.mutable_result());
-  return absl::OkStatus();
-}
-
-// One ScoreBatch call, shared by the tasks that score its chunks. It answers when the last lets go.
-class BatchCall {
+// One call, on the wire a stream of one message each way. It deletes itself.
+class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
  public:
-  BatchCall(grpc::ServerUnaryReactor& reactor, grpc::ByteBuffer& answer)
-      : reactor_(reactor), answer_(answer) {}
-  BatchCall(const BatchCall&) = delete;
-  BatchCall& operator=(const BatchCall&) = delete;
-
-  ~BatchCall() { Answer(reactor_, status_, response_, &answer_); }
-
-  // Returns how many candidates there are to score.
-  size_t Start(const grpc::ByteBuffer& bytes, ModelTable& models) {
-    status_ = Prepare(bytes, models);
-    return response_.results_size();
+  Exchange(const Backend& backend, CallMetrics& metrics, Lane lane,
+           std::chrono::system_clock::time_point deadline)
+      : backend_(backend),
+        metrics_(metrics),
+        lane_(lane),
+        deadline_(deadline),
+        ticket_(backend.admission, lane) {
+    const absl::Status door = backend.admission.CheckDoor(lane, SecondsLeft());
+    door.ok() ? StartRead(&request_) : Answer(door);
   }
 
-  // Different chunks may run at once.
-  void ScoreChunk(size_t first) {
-    const size_t count = std::min(kScoringChunk, request_.candidates_size() - first);
-    const auto fetch = [&](size_t i) {
-      return CandidateFromWire(request_.candidates(first + i), served_->model->input().planes);
-    };
-    const auto scored = ScoreCandidates(*served_->model, count, fetch, request_.with_uncertainty());
-    for (size_t i = 0; i < count; ++i) {
-      FillResult(request_.candidates(first + i).id(), scored[i], served_->threshold,
-                 *results_[first + i]);
+  Admission::Ticket& ticket() override { return ticket_; }
+  double SecondsLeft() const override {
+    return std::chrono::duration<double>(deadline_ - std::chrono::system_clock::now()).count();
+  }
+  bool HasLeft() const override { return cancelled_; }
+
+  void Answer(absl::StatusOr<grpc::ByteBuffer> response) override {
+    if (absl::IsCancelled(response.status()) && SecondsLeft() < kDeadlineSlack) {
+      response = absl::DeadlineExceededError("the deadline passed before the call was scored");
     }
+    code_ = response.status().code();
+    request_.Clear();
+    if (response.ok()) response_.Swap(&*response);
+    ticket_.Settle(response_.Length());
+    if (response.ok()) return StartWriteAndFinish(&response_, {}, grpc::Status::OK);
+    Finish({static_cast<grpc::StatusCode>(code_), std::string(response.status().message())});
   }
 
  private:
-  absl::Status Prepare(const grpc::ByteBuffer& bytes, ModelTable& models) {
-    RB_RETURN_IF_ERROR(ParseRequest(bytes, request_));
-    RB_ASSIGN_OR_RETURN(served_, models.Find(request_.model()));
-    NameVersion(*served_, response_);
-    for (int i = 0; i < request_.candidates_size(); ++i) {
-      results_.push_back(response_.add_results());
+  void OnReadDone(bool ok) override {
+    if (ok) return StartScoringCall(backend_, lane_, request_, *this);
+    Answer(absl::CancelledError("the request did not arrive"));
+  }
+  void OnCancel() override { cancelled_ = true; }
+  void OnDone() override {
+    // A score that came too late did its caller no good.
+    if (code_ == absl::StatusCode::kOk && cancelled_) {
+      code_ = SecondsLeft() < kDeadlineSlack ? absl::StatusCode::kDeadlineExceeded
+                                             : absl::StatusCode::kCancelled;
     }
-    return absl::OkStatus();
+    metrics_.Count(MethodName(lane_), code_, SecondsSince(start_));
+    delete this;
   }
 
-  grpc::ServerUnaryReactor& reactor_;
-  grpc::ByteBuffer& answer_;
-  absl::Status status_;
-  std::shared_ptr<const ServedModel> served_;
-  v1::ScoreBatchRequest request_;
-  v1::ScoreBatchResponse response_;
-  std::vector<v1::Result*> results_;
+  const Backend backend_;
+  CallMetrics& metrics_;
+  const Lane lane_;
+  const Clock::time_point start_ = Clock::now();
+  const std::chrono::system_clock::time_point deadline_;
+  Admission::Ticket ticket_;
+  grpc::ByteBuffer request_;
+  grpc::ByteBuffer response_;
+  absl::StatusCode code_ = absl::StatusCode::kOk;
+  std::atomic<bool> cancelled_ = false;
 };
 
 }  // namespace
 
-grpc::ServerUnaryReactor* ScorerService::Score(grpc::CallbackServerContext* context,
-                                               const grpc::ByteBuffer* request,
-                                               grpc::ByteBuffer* response) {
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  workers_.Submit([=, this] {
-    v1::ScoreResponse scored;
-    const absl::Status status = ScoreOne(models_, *request, scored);
-    Answer(*reactor, status, scored, response);
-  });
-  return reactor;
-}
-
-grpc::ServerUnaryReactor* ScorerService::ScoreBatch(grpc::CallbackServerContext* context,
-                                                    const grpc::ByteBuffer* request,
-                                                    grpc::ByteBuffer* response) {
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  workers_.Submit([=, this] {
-    const auto call = std::make_shared<BatchCall>(*reactor, *response);
-    const size_t count = call->Start(*request, models_);
-    for (size_t first = kScoringChunk; first < count; first += kScoringChunk) {
-      workers_.Submit([call, first] { call->ScoreChunk(first); });
+grpc::ServerGenericBidiReactor* ScoringService::CreateReactor(
+    grpc::GenericCallbackServerContext* context) {
+  std::string_view method = context->method();
+  if (absl::ConsumePrefix(&method, "/rbserve.v1.Scorer/")) {
+    for (const Lane lane : kLanes) {
+      if (method != MethodName(lane)) continue;
+      return new Exchange(backend_, metrics_, lane, context->deadline());
     }
-    if (count > 0) call->ScoreChunk(0);
-  });
-  return reactor;
+  }
+  return CallbackGenericService::CreateReactor(context);
 }
 
-grpc::ServerUnaryReactor* ScorerService::ListModels(grpc::CallbackServerContext* context,
-                                                    const grpc::ByteBuffer* /*request*/,
-                                                    grpc::ByteBuffer* response) {
+grpc::ServerUnaryReactor* ListingService::ListModels(grpc::CallbackServerContext* context,
+                                                     const grpc::ByteBuffer* /*request*/,
+                                                     grpc::ByteBuffer* response) {
+  const auto start = Clock::now();
+  const grpc::Slice slice(models_.snapshot()->listing.SerializeAsString());
+  *response = grpc::ByteBuffer(&slice, 1);
+  metrics_.Count(kListModels, absl::StatusCode::kOk, SecondsSince(start));
   grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  workers_.Submit([=, this] { Answer(*reactor, absl::OkStatus(), models_.List(), response); });
+  reactor->Finish(grpc::Status::OK);
   return reactor;
 }
 

@@ -1,34 +1,43 @@
+// rbserve.v1.Scorer on gRPC's callback API. Its threads only hand calls over.
 #pragma once
 
+#include "grpcpp/generic/callback_generic_service.h"
 #include "rbserve/v1/scorer.grpc.pb.h"
-#include "server/model_table.h"
-#include "server/worker_pool.h"
+#include "server/metrics.h"
+#include "server/scoring_call.h"
 
 namespace rbserve {
 
-using ScorerBase =
-    v1::Scorer::WithRawCallbackMethod_Score<v1::Scorer::WithRawCallbackMethod_ScoreBatch<
-        v1::Scorer::WithRawCallbackMethod_ListModels<v1::Scorer::Service>>>;
-
-// gRPC's threads only hand calls over. All the work runs on `threads` threads of our own.
-class ScorerService final : public ScorerBase {
+// Score and ScoreBatch. A generic service hears of a call before its request is read, and so can
+// refuse it unread.
+class ScoringService final : public grpc::CallbackGenericService {
  public:
-  // `models` must outlive the service.
-  ScorerService(ModelTable& models, int threads) : models_(models), workers_(threads) {}
+  ScoringService(const Backend& backend, CallMetrics& metrics)
+      : backend_(backend), metrics_(metrics) {}
 
-  grpc::ServerUnaryReactor* Score(grpc::CallbackServerContext* context,
-                                  const grpc::ByteBuffer* request,
-                                  grpc::ByteBuffer* response) override;
-  grpc::ServerUnaryReactor* ScoreBatch(grpc::CallbackServerContext* context,
-                                       const grpc::ByteBuffer* request,
-                                       grpc::ByteBuffer* response) override;
+  grpc::ServerGenericBidiReactor* CreateReactor(
+      grpc::GenericCallbackServerContext* context) override;
+
+ private:
+  Backend backend_;
+  CallMetrics& metrics_;
+};
+
+// The rest of the service.
+class ListingService final
+    : public v1::Scorer::WithGenericMethod_Score<v1::Scorer::WithGenericMethod_ScoreBatch<
+          v1::Scorer::WithRawCallbackMethod_ListModels<v1::Scorer::Service>>> {
+ public:
+  ListingService(const ModelTable& models, CallMetrics& metrics)
+      : models_(models), metrics_(metrics) {}
+
   grpc::ServerUnaryReactor* ListModels(grpc::CallbackServerContext* context,
                                        const grpc::ByteBuffer* request,
                                        grpc::ByteBuffer* response) override;
 
  private:
-  ModelTable& models_;
-  WorkerPool workers_;
+  const ModelTable& models_;
+  CallMetrics& metrics_;
 };
 
 }  // namespace rbserve

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
        rbserve::KnownObjectsCommand(), rbserve::ImportSetCommand(), rbserve::SubtractCommand(),
        rbserve::TrainCommand(), rbserve::CalibrateCommand(), rbserve::EnsembleCommand(),
        rbserve::StudyCommand(), rbserve::EvaluateCommand(), rbserve::ImportModelCommand(),
-       rbserve::LabelCommand(), rbserve::SimulateCommand(), rbserve::PretrainCommand()},
+       rbserve::LabelCommand(), rbserve::ListCommand(), rbserve::SimulateCommand(),
+       rbserve::PretrainCommand()},
       argc, argv);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -43,6 +45,18 @@ template <typename T>
 absl::StatusOr<T> About(std::string_view subject, absl::StatusOr<T> result) {
   if (result.ok()) return result;
   return About(subject, result.status());
+}
+
+// What `work` returns, or the exception that it throws as an error.
+template <typename Work>
+auto Catching(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
 }
 
 }  // namespace rbserve

@@ -35,6 +35,15 @@ void AddOverwriteOption(CLI::App& app, bool& overwrite) {
   app.add_flag("--overwrite", overwrite, "Replace an existing output");
 }
 
+CLI::Option* AddFileOption(CLI::App& app, const std::string& name, std::string& file,
+                           const std::string& help) {
+  return app.add_option(name, file, help)->type_name("FILE")->check(NotEmpty());
+}
+
+CLI::Validator NotEmpty() {
+  return {[](const std::string& text) { return text.empty() ? "it is empty" : ""; }, ""};
+}
+
 CLI::Validator Between(double low, double high) {
   return Number(low, high, absl::StrCat("from ", low, " to ", high));
 }

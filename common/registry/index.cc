@@ -52,9 +52,9 @@ absl::StatusOr<int> ResolveVersion(const ModelIndex& model, const std::string& s
                                             "versions are ", Listed(model.versions)));
   }
   // A folder that was copied without its labels still serves.
-  if (selector == "latest" || selector == kStableLabel) return *model.versions.rbegin();
+  if (selector == kLatest || selector == kStableLabel) return *model.versions.rbegin();
   if (model.versions.contains(ParseVersion(selector))) return ParseVersion(selector);
-  std::set<std::string> labels = {"latest", kStableLabel};
+  std::set<std::string> labels = {kLatest, kStableLabel};
   for (const std::string& name : std::views::keys(model.labels)) labels.insert(name);
   return absl::NotFoundError(absl::StrCat("there is no version ", Quoted(selector), "; there are ",
                                           Listed(labels), ", ", Listed(model.versions)));
@@ -77,7 +77,7 @@ absl::Status CheckModelName(std::string_view name) {
 
 absl::Status CheckLabelName(std::string_view label) {
   static const RE2 kLabel("[A-Za-z][A-Za-z0-9._-]{0,63}");
-  if (label == "latest") {
+  if (label == kLatest) {
     return Invalid("latest always means the newest version, so it is no label");
   }
   if (RE2::FullMatch(label, kLabel)) return absl::OkStatus();
@@ -94,24 +94,39 @@ absl::StatusOr<ModelIndex> ReadModelIndex(const fs::path& model_folder) {
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> entries, ListFolder(model_folder));
   for (const std::string& entry : entries) {
     if (const int version = ParseVersion(entry); version > 0) model.versions.insert(version);
-    if (entry != kLabelsFolder) continue;
-    RB_ASSIGN_OR_RETURN(const std::vector<std::string> labels, ListFolder(model_folder / entry));
-    for (const std::string& label : labels) {
-      if (!CheckLabelName(label).ok()) continue;
-      model.labels[label] = ReadVersionNumber(model_folder / entry / label);
+  }
+  // A listing is no snapshot, and a trainer may be publishing. So the labels come after the
+  // versions, and what must not be missed is looked up by name.
+  const fs::path folder = model_folder / kLabelsFolder;
+  absl::StatusOr<std::vector<std::string>> labels = ListFolder(folder);
+  if (absl::IsNotFound(labels.status())) return model;
+  RB_RETURN_IF_ERROR(labels.status());
+  std::error_code ignored;
+  if (fs::exists(folder / kStableLabel, ignored)) labels->emplace_back(kStableLabel);
+  for (const std::string& label : *labels) {
+    if (!CheckLabelName(label).ok() || model.labels.contains(label)) continue;
+    const int version = model.labels[label] = ReadVersionNumber(folder / label);
+    if (version > 0 && fs::exists(model_folder / std::to_string(version), ignored)) {
+      model.versions.insert(version);
     }
   }
   return model;
 }
 
-absl::StatusOr<RegistryIndex> ReadRegistryIndex(const fs::path& registry) {
+absl::StatusOr<RegistryIndex> ReadRegistryIndex(const fs::path& registry,
+                                                std::map<std::string, absl::Status>* unreadable) {
   RegistryIndex index;
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(registry));
   for (const std::string& name : names) {
     std::error_code ignored;
     if (!CheckModelName(name).ok() || !fs::is_directory(registry / name, ignored)) continue;
-    RB_ASSIGN_OR_RETURN(ModelIndex model, ReadModelIndex(registry / name));
-    if (!model.versions.empty()) index[name] = std::move(model);
+    absl::StatusOr<ModelIndex> model = ReadModelIndex(registry / name);
+    if (!model.ok()) {
+      if (unreadable == nullptr) return model.status();
+      (*unreadable)[name] = model.status();
+    } else if (!model->versions.empty()) {
+      index[name] = *std::move(model);
+    }
   }
   return index;
 }

@@ -12,6 +12,7 @@
 namespace rbserve {
 
 inline constexpr const char* kStableLabel = "stable";
+inline constexpr const char* kLatest = "latest";
 inline constexpr const char* kLabelsFolder = "labels";
 
 struct VersionId {
@@ -41,7 +42,10 @@ absl::Status CheckLabelName(std::string_view label);
 int ReadVersionNumber(const std::filesystem::path& file);
 
 absl::StatusOr<ModelIndex> ReadModelIndex(const std::filesystem::path& model_folder);
-absl::StatusOr<RegistryIndex> ReadRegistryIndex(const std::filesystem::path& registry);
+// With `unreadable`, a model whose folder cannot be read goes there and does not fail the rest.
+absl::StatusOr<RegistryIndex> ReadRegistryIndex(
+    const std::filesystem::path& registry,
+    std::map<std::string, absl::Status>* unreadable = nullptr);
 
 // `model` is NAME, NAME@3, NAME@LABEL, NAME@latest, or empty where there is one model.
 // NOT_FOUND comes with the names that exist. Touches no file.

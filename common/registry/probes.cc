@@ -49,22 +49,26 @@ std::string MakeProbes(const InputSpec& spec) {
   return std::string(AsBytes(pixels));
 }
 
-absl::StatusOr<std::vector<float>> ScoreProbes(const Model& model, std::string_view probes) {
-  const InputSpec& spec = model.input();
+std::vector<Candidate> ReadProbes(const InputSpec& spec, std::string_view probes) {
   const std::vector<float> pixels = FromBytes<float>(probes);
-  const size_t probe_size = spec.planes.size() * spec.size * spec.size;
-  const auto fetch = [&](size_t row) {
-    Candidate candidate;
-    const float* next = &pixels[row * probe_size];
+  const size_t area = spec.size * spec.size;
+  std::vector<Candidate> candidates(pixels.size() / (spec.planes.size() * area));
+  const float* next = pixels.data();
+  for (Candidate& candidate : candidates) {
     for (const Plane plane : spec.planes) {
       candidate[plane] = Image(spec.size, spec.size);
-      std::copy_n(next, spec.size * spec.size, candidate[plane].pixels().begin());
-      next += spec.size * spec.size;
+      std::copy_n(next, area, candidate[plane].pixels().begin());
+      next += area;
     }
-    return candidate;
-  };
+  }
+  return candidates;
+}
+
+absl::StatusOr<std::vector<float>> ScoreProbes(const Model& model, std::string_view probes) {
+  const std::vector<Candidate> stamps = ReadProbes(model.input(), probes);
   std::vector<float> scores;
-  for (const auto& result : ScoreCandidates(model, pixels.size() / probe_size, fetch)) {
+  for (const auto& result :
+       ScoreCandidates(model, stamps.size(), [&](size_t row) { return stamps[row]; })) {
     RB_RETURN_IF_ERROR(About("a probe stamp", result.status()));
     scores.push_back(result->score);
   }

@@ -35,6 +35,23 @@ absl::Status WriteVersionNumber(const fs::path& file, int version) {
   return WriteFile(file, absl::StrCat(version, "\n"), /*overwrite=*/true);
 }
 
+absl::Status WriteLabel(const fs::path& registry, const VersionId& id, const std::string& label) {
+  const fs::path folder = registry / id.name / kLabelsFolder;
+  RB_RETURN_IF_ERROR(MakeFolders(folder));
+  return WriteVersionNumber(folder / label, id.version);
+}
+
+// Runs `change` while no other process changes this model. The lock ends with its process.
+template <typename Change>
+auto Locked(const fs::path& model_folder, Change change) -> decltype(change()) {
+  const fs::path path = model_folder / ".lock";
+  const int lock = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock < 0) return absl::ErrnoToStatus(errno, path.string());
+  const absl::Cleanup unlock = [lock] { close(lock); };
+  if (flock(lock, LOCK_EX) != 0) return absl::ErrnoToStatus(errno, path.string());
+  return change();
+}
+
 // Numbers the staged version, moves it into place and settles `stable`. Needs the lock.
 absl::StatusOr<Published> Install(const fs::path& registry, const std::string& name,
                                   Staging& staging, bool promote) {
@@ -44,7 +61,7 @@ absl::StatusOr<Published> Install(const fs::path& registry, const std::string& n
   const int stable = label == model.labels.end() ? newest : label->second;
   // With no label the newest version serves. Pin that one, or the new one would take its traffic.
   if (label == model.labels.end() && newest > 0) {
-    RB_RETURN_IF_ERROR(SetLabel(registry, {name, newest}, kStableLabel));
+    RB_RETURN_IF_ERROR(WriteLabel(registry, {name, newest}, kStableLabel));
   }
 
   // The counter outlives a deleted version, so that no number is used twice.
@@ -53,7 +70,8 @@ absl::StatusOr<Published> Install(const fs::path& registry, const std::string& n
   RB_RETURN_IF_ERROR(WriteVersionNumber(counter, id.version));
   RB_RETURN_IF_ERROR(staging.Commit(id.Folder(registry), /*overwrite=*/false));
   if (!promote && newest > 0) return Published{id, stable};
-  RB_RETURN_IF_ERROR(SetLabel(registry, id, kStableLabel));
+  RB_RETURN_IF_ERROR(About(id.Text() + " is published, but could not be labelled",
+                           WriteLabel(registry, id, kStableLabel)));
   return Published{id, id.version};
 }
 
@@ -69,19 +87,12 @@ absl::StatusOr<Published> Publish(const fs::path& registry, const std::string& n
     RB_RETURN_IF_ERROR(WriteFile(staging.path() / file, bytes, /*overwrite=*/false));
   }
 
-  const fs::path lock_path = registry / name / ".lock";
-  const int lock = open(lock_path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock < 0) return absl::ErrnoToStatus(errno, lock_path.string());
-  const absl::Cleanup unlock = [lock] { close(lock); };
-  if (flock(lock, LOCK_EX) != 0) return absl::ErrnoToStatus(errno, lock_path.string());
-  return Install(registry, name, staging, promote);
+  return Locked(registry / name, [&] { return Install(registry, name, staging, promote); });
 }
 
 absl::Status SetLabel(const fs::path& registry, const VersionId& id, const std::string& label) {
   RB_RETURN_IF_ERROR(CheckLabelName(label));
-  const fs::path folder = registry / id.name / kLabelsFolder;
-  RB_RETURN_IF_ERROR(MakeFolders(folder));
-  return WriteVersionNumber(folder / label, id.version);
+  return Locked(registry / id.name, [&] { return WriteLabel(registry, id, label); });
 }
 
 }  // namespace rbserve

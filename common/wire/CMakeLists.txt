@@ -1,2 +1,2 @@
-add_library(rb_wire wire.cc)
-target_link_libraries(rb_wire PUBLIC rb_image rb_scorer_proto PRIVATE rb_cutout)
+add_library(rb_wire tls.cc wire.cc)
+target_link_libraries(rb_wire PUBLIC rb_image rb_scorer_proto PRIVATE rb_cutout OpenSSL::Crypto)

@@ -1,4 +1,4 @@
-#include "client/table.h"
+#include "common/table/table.h"
 
 #include <sstream>
 

@@ -84,8 +84,10 @@ absl::Status ForestTarget(std::string_view bytes) {
 
 absl::Status RequestTarget(std::string_view bytes) {
   grpc::Slice slice(bytes.data(), bytes.size());
-  v1::ScoreBatchRequest request;
-  RB_RETURN_IF_ERROR(ParseRequest(grpc::ByteBuffer(&slice, 1), request));
+  const grpc::ByteBuffer buffer(&slice, 1);
+  RB_RETURN_IF_ERROR(InflatedLength(buffer).status());
+  ParseSingle(buffer).IgnoreError();
+  RB_ASSIGN_OR_RETURN(const v1::ScoreBatchRequest request, ParseBatch(buffer));
   for (const v1::Candidate& wire : request.candidates()) {
     RB_RETURN_IF_ERROR(Use(CandidateFromWire(wire, kAllPlanes)));
   }

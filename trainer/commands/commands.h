@@ -18,6 +18,7 @@ Command StudyCommand();
 Command EvaluateCommand();
 Command ImportModelCommand();
 Command LabelCommand();
+Command ListCommand();
 Command SimulateCommand();
 
 }  // namespace rbserve

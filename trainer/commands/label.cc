@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "common/base/status.h"
+#include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/model/kinds.h"
 #include "common/registry/publish.h"
@@ -23,6 +24,11 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   RB_RETURN_IF_ERROR(LoadVersion(id.Folder(options.registry), DecodeModel).status());
   RB_RETURN_IF_ERROR(SetLabel(options.registry, id, options.label));
   std::cout << id.Text() << " is labelled " << options.label << '\n';
+  const std::map<std::string, int>& labels = index.at(id.name).labels;
+  if (const auto old = labels.find(options.label);
+      old != labels.end() && old->second > 0 && old->second != id.version) {
+    Say(absl::StrCat(options.label, " was version ", old->second));
+  }
   return Outcome::kAllDone;
 }
 

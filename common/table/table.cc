@@ -1,5 +1,6 @@
-#include "client/table.h"
+#include "common/table/table.h"
 
+#include <CLI/CLI.hpp>
 #include <cmath>
 #include <format>
 #include <nlohmann/json.hpp>
@@ -40,6 +41,14 @@ Cell Rounded(std::optional<double> value, int decimals) {
 Cell Exact(float value) {
   if (!std::isfinite(value)) return {};
   return std::strtod(std::format("{}", value).c_str(), nullptr);
+}
+
+void AddFormatOption(CLI::App& app, Format& format) {
+  app.add_option_function<std::string>(
+         "--format",
+         [&](const std::string& name) { format = name == "json" ? Format::kJson : Format::kCsv; },
+         "CSV, the default, or JSON Lines")
+      ->check(CLI::IsMember({"csv", "json"}));
 }
 
 Table::Table(std::ostream& out, Format format, std::vector<std::string> columns)

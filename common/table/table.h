@@ -7,6 +7,10 @@
 #include <variant>
 #include <vector>
 
+namespace CLI {
+class App;
+}
+
 namespace rbserve {
 
 // Nothing, text, a number, or a list of words.
@@ -20,6 +24,8 @@ Cell Rounded(std::optional<double> value, int decimals);
 Cell Exact(float value);
 
 enum class Format { kCsv, kJson };
+
+void AddFormatOption(CLI::App& app, Format& format);
 
 // Prints rows as they come: CSV with a header, or JSON Lines.
 class Table {

@@ -1,0 +1,149 @@
+#include "server/serve.h"
+
+#include <csignal>
+#include <future>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/initialize.h"
+#include "absl/time/time.h"
+#include "common/base/files.h"
+#include "common/base/status.h"
+#include "common/cli/console.h"
+#include "common/cli/program.h"
+#include "common/model/kinds.h"
+#include "common/registry/built_in.h"
+#include "common/registry/manifest.h"
+#include "grpc/grpc.h"
+
+namespace rbserve {
+namespace {
+
+// For callers to read their last answers.
+constexpr double kFarewellSeconds = 5;
+
+// Blocked in every thread, so that they arrive only where they are waited for.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+    // A log that nobody reads any more is no reason to die.
+    std::signal(SIGPIPE, SIG_IGN);
+  }
+
+  bool ArrivesWithin(double seconds) const {
+    const timespec wait = absl::ToTimespec(absl::Seconds(seconds));
+    return sigtimedwait(&signals_, nullptr, &wait) > 0;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<std::string>& text,
+                                                          const ServerOptions& options) {
+  if (!text) return std::nullopt;
+  RB_ASSIGN_OR_RETURN(const ListenAddress address, ListenAddress::Parse(*text));
+  if (address.loopback || options.plaintext || !options.port.tls_cert.empty()) return address;
+  return Invalid(
+      *text, " is beyond loopback, where anyone on the network could call the server ",
+      "and read its traffic; give --tls-cert and --tls-key, or --plaintext to accept that");
+}
+
+// A server waits for an empty registry to fill, so it must tell a wrong folder from that.
+absl::StatusOr<fs::path> FindRegistry(const std::optional<std::string>& given) {
+  if (!given) return BuiltInRegistry();
+  const fs::path folder = *given;
+  std::error_code error;
+  bool too_deep = false;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    std::error_code ignored;
+    too_deep |= entry->path().filename() == kManifestFile ||
+                fs::exists(entry->path() / kManifestFile, ignored);
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), *given);
+  std::map<std::string, absl::Status> unreadable;
+  if (too_deep && ReadRegistryIndex(folder, &unreadable).value_or(RegistryIndex()).empty()) {
+    return Invalid(*given, " is inside a registry; give the folder that holds NAME/VERSION/",
+                   kManifestFile);
+  }
+  return folder;
+}
+
+[[noreturn]] void ExitNow(std::string_view why, Outcome outcome) {
+  Say(why);
+  std::_Exit(static_cast<int>(outcome));
+}
+
+// Takes no new call, and answers every one that it has accepted, however long that takes.
+void Drain(grpc::Server& server, Admission& admission, const StopSignals& signals) {
+  const auto shutdown = std::async(std::launch::async, [&] { server.Shutdown(); });
+  while (!admission.CloseWhenIdle(0.1)) {
+    if (!signals.ArrivesWithin(0)) continue;
+    ExitNow("stopped by a second signal, with calls unanswered", Outcome::kSomeFailed);
+  }
+  // What is left then is a stalled caller, or one that watches our health.
+  if (shutdown.wait_for(Seconds(kFarewellSeconds)) == std::future_status::timeout) {
+    grpc_server_cancel_all_calls(server.c_server());
+  }
+}
+
+}  // namespace
+
+absl::Status Serve(const ServerOptions& options) {
+  const StopSignals signals;
+  RB_ASSIGN_OR_RETURN(auto address, ParseAddress(options.listen, options));
+  RB_ASSIGN_OR_RETURN(auto health_address, ParseAddress(options.health_listen, options));
+  RB_ASSIGN_OR_RETURN(auto metrics_address, ParseAddress(options.metrics_listen, options));
+  RB_ASSIGN_OR_RETURN(const fs::path registry, FindRegistry(options.registry));
+  absl::InitializeLog();
+  RB_ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options.port));
+
+  // First, so that a probe finds the server live while a large model loads.
+  Health health;
+  std::unique_ptr<grpc::Server> health_server;
+  if (health_address) {
+    RB_ASSIGN_OR_RETURN(health_server, StartHealthPort(*health_address));
+    health.Add(*health_server);
+    Say("health on " + health_address->Text());
+  }
+  const absl::Cleanup end_watchers = [&] {
+    if (health_server) health_server->Shutdown(DeadlineIn(0));
+  };
+
+  CallMetrics metrics;
+  Admission admission(options.limits, options.threads);
+  Scheduler scheduler(options.threads);
+  ModelTable models(registry, DecoderOn(options.device),
+                    {.poll_seconds = options.poll_seconds,
+                     .on_ready = [&](bool ready) { health.SetReady(ready); }});
+  std::unique_ptr<MetricsEndpoint> endpoint;
+  if (metrics_address) {
+    RB_ASSIGN_OR_RETURN(endpoint,
+                        MetricsEndpoint::Start(*metrics_address, metrics, admission, models));
+    Say("metrics on " + metrics_address->Text());
+  }
+
+  ScoringService scoring({admission, scheduler, models}, metrics);
+  ListingService listing(models, metrics);
+  RB_ASSIGN_OR_RETURN(const auto server, StartMainPort(*address, options.port, credentials,
+                                                       options.limits.bytes, scoring, listing));
+  health.Open(*server);
+  Say("listening on " + address->Text());
+
+  while (!signals.ArrivesWithin(3600)) {
+  }
+  health.Stop();
+  Say("stopping");
+  signals.ArrivesWithin(options.stop_delay);
+  Drain(*server, admission, signals);
+  if (!models.Stop(kFarewellSeconds)) {
+    ExitNow("stopped while still reading the registry", Outcome::kAllDone);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace rbserve
