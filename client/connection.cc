@@ -66,7 +66,7 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> MakeCredentials(
 // What to try where something listens but the connection fails. gRPC's own words do not say.
 std::string Hint(const ConnectionOptions& options, std::string_view failure) {
   const auto says = [&](std::string_view words) { return absl::StrContains(failure, words); };
-  if (says("CERTIFICATE_VERIFY_FAILED")) return "; --tls-ca names the authority to trust";
+  if (says("certificate verify failed")) return "; --tls-ca names the authority to trust";
   if (says("is not in peer certificate")) return "; --tls-name gives the name to expect";
   if (!says("Socket closed") && !says("reset by peer") && !says("andshake")) return "";
   if (!UsesTls(options)) return "; if it uses TLS, give --tls or --tls-ca";

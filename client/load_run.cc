@@ -1,5 +1,9 @@
 #include "client/load_run.h"
 
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "grpcpp/generic/generic_stub.h"
@@ -27,79 +31,68 @@ class Run {
 
   LoadResult Go() {
     start_ = Clock::now();
-    plan_.rate > 0 ? AtRate() : BackToBack();
-    while (in_flight_ > 0) Collect(1);
+    if (plan_.rate > 0) {
+      SendAtRate();
+    } else {
+      for (int i = 0; i < plan_.in_flight; ++i) Send(Now());
+    }
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [this] { return in_flight_ == 0; });
     return std::move(result_);
   }
 
  private:
   struct Call {
-    double due = 0;
     grpc::ClientContext context;
+    grpc::ByteBuffer request;
     grpc::ByteBuffer response;
-    grpc::Status status;
   };
 
   double Now() const { return SecondsSince(start_); }
 
-  void BackToBack() {
-    while (Now() < plan_.seconds) {
-      if (std::cmp_less(in_flight_, plan_.in_flight)) {
-        Send(Now());
-      } else {
-        Collect(plan_.seconds - Now());
-      }
-    }
-  }
-
-  void AtRate() {
+  void SendAtRate() {
     Random random = MakeRandom(plan_.seed);
     std::exponential_distribution<double> gap(plan_.rate);
     double due = gap(random);
-    while (due < plan_.seconds && Now() < plan_.seconds + 0.1) {
-      // gRPC's timers go by whole milliseconds, so the last one is spent in looking.
-      while (Collect(due - Now() - 0.002) || Now() < due) {
-      }
-      in_flight_ < kMostInFlight ? Send(due) : void(++result_.unsent);
-      due += gap(random);
+    for (; due < plan_.seconds && Now() < plan_.seconds + 0.1; due += gap(random)) {
+      std::this_thread::sleep_until(start_ + Seconds(due));
+      Send(due);
     }
+    const std::scoped_lock lock(mutex_);
     result_.unsent += std::max(plan_.seconds - due, 0.0) * plan_.rate;
   }
 
   void Send(double due) {
-    Call* call = new Call{due};
-    call->context.set_deadline(DeadlineIn(timeout_));
-    const auto reader = stub_.PrepareUnaryCall(&call->context, method_,
-                                               requests_[sent_++ % requests_.size()], &queue_);
-    reader->StartCall();
-    reader->Finish(&call->response, &call->status, call);
+    std::unique_lock lock(mutex_);
+    if (in_flight_ == kMostInFlight) return void(++result_.unsent);
     ++in_flight_;
+    const auto call = std::make_shared<Call>();
+    call->request = requests_[sent_++ % requests_.size()];
+    lock.unlock();
+    call->context.set_deadline(DeadlineIn(timeout_));
+    stub_.UnaryCall(&call->context, method_, {}, &call->request, &call->response,
+                    [this, call, due](const grpc::Status& status) { Record(status, due); });
   }
 
-  // Whether a call ended within `seconds`.
-  bool Collect(double seconds) {
-    void* tag = nullptr;
-    bool ok = false;
-    const gpr_timespec until = seconds > 0 ? grpc::TimePoint(DeadlineIn(seconds)).raw_time()
-                                           : gpr_inf_past(GPR_CLOCK_REALTIME);
-    if (queue_.AsyncNext(&tag, &ok, until) != grpc::CompletionQueue::GOT_EVENT) return false;
-    const std::unique_ptr<Call> call(static_cast<Call*>(tag));
-    --in_flight_;
-    const auto code = static_cast<absl::StatusCode>(call->status.error_code());
+  void Record(const grpc::Status& status, double due) {
     const double now = Now();
-    result_.latencies[code].push_back(now - call->due);
-    result_.answered_in_time += call->status.ok() && now <= plan_.seconds;
-    if (result_.first_error.ok()) result_.first_error = {code, call->status.error_message()};
-    return true;
+    if (plan_.rate == 0 && now < plan_.seconds) Send(now);
+    const auto code = static_cast<absl::StatusCode>(status.error_code());
+    const std::scoped_lock lock(mutex_);
+    result_.latencies[code].push_back(now - due);
+    result_.answered_in_time += status.ok() && now <= plan_.seconds;
+    if (result_.first_error.ok()) result_.first_error = {code, status.error_message()};
+    if (--in_flight_ == 0) ended_.notify_all();
   }
 
   grpc::GenericStub stub_;
-  grpc::CompletionQueue queue_;
   std::string method_;
   double timeout_;
   LoadPlan plan_;
   std::vector<grpc::ByteBuffer> requests_;
   Clock::time_point start_;
+  std::mutex mutex_;
+  std::condition_variable ended_;
   size_t sent_ = 0;
   size_t in_flight_ = 0;
   LoadResult result_;

@@ -24,7 +24,7 @@ struct LoadResult {
   absl::Status first_error;
 };
 
-// Calls `method` of the Scorer with `requests` in turn, from one thread and with no retries. They
+// Calls `method` of the Scorer with `requests` in turn, with no retries. They
 // come serialised, so that the cost is the server's. Ends by itself.
 LoadResult RunLoad(const Connection& connection, const std::string& method,
                    const std::vector<std::string>& requests, const LoadPlan& plan);

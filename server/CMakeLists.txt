@@ -3,7 +3,7 @@ target_link_libraries(rb_request PUBLIC rb_wire rb_scorer_proto)
 
 # The concurrent parts. They start no thread of gRPC's or LibTorch's, which ThreadSanitizer cannot see into.
 add_library(rb_serving admission.cc model_table.cc reloader.cc routes.cc scheduler.cc
-                       served_model.cc version_store.cc)
+                       served_model.cc upload_gate.cc version_store.cc)
 target_link_libraries(rb_serving
   PUBLIC rb_cli rb_registry rb_scorer_proto absl::any_invocable prometheus-cpp::core)
 

@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
-#include "common/base/clock.h"
 
 namespace rbserve {
 namespace {
+
+// A refusal costs gRPC some 50 µs, so these are a twentieth of a thread.
+constexpr double kRefusalsPerSecond = 1000;
+constexpr double kLongestPause = 0.25;
 
 absl::Status Busy(std::string_view cause) {
   return absl::ResourceExhaustedError(
@@ -46,11 +49,12 @@ double Admission::WaitOfOne(Lane lane, double seconds) const {
   return Sharing(ahead, accounts_[Other(lane)].seconds) / threads_;
 }
 
-absl::Status Admission::CheckDoor(Lane lane, double seconds_left) const {
+absl::Status Admission::CheckDoor(Lane lane, double seconds_left, size_t unread) const {
   std::unique_lock lock(mutex_);
   const size_t bytes = accounts_[lane].bytes;
-  const double wait = Wait(lane);
-  const double least_wait = WaitOfOne(lane, 0);
+  const double growth = 1 + unread / std::max<double>(accounts_[lane].booked, 1);
+  const double wait = growth * Wait(lane);
+  const double least_wait = growth * WaitOfOne(lane, 0);
   lock.unlock();
   if (bytes >= limits_.bytes / 2) return TooLarge(bytes);
   if (wait >= limits_.wait_seconds / 2) return TooLong(wait);
@@ -58,9 +62,23 @@ absl::Status Admission::CheckDoor(Lane lane, double seconds_left) const {
   return absl::OkStatus();
 }
 
+double Admission::PauseBeforeRefusal() {
+  const auto now = Clock::now();
+  const std::scoped_lock lock(mutex_);
+  // A quiet spell earns a burst.
+  next_refusal_ = std::clamp(next_refusal_ + Seconds(1 / (kRefusalsPerSecond * threads_)),
+                             now - Seconds(kLongestPause), now + Seconds(kLongestPause));
+  return std::max(std::chrono::duration<double>(next_refusal_ - now).count(), 0.0);
+}
+
 Admission::Load Admission::load(Lane lane) const {
   const std::scoped_lock lock(mutex_);
   return accounts_[lane];
+}
+
+uint64_t Admission::booked_calls() const {
+  const std::scoped_lock lock(mutex_);
+  return booked_calls_;
 }
 
 bool Admission::CloseWhenIdle(double seconds) {
@@ -94,6 +112,7 @@ absl::Status Admission::Ticket::Book(double seconds, double seconds_left) {
   if (wait > 0 && wait > (seconds_left - seconds / admission_.threads_) / 2) return TooLate(wait);
   booked_ = true;
   seconds_ = seconds;
+  ++admission_.booked_calls_;
   ++account.booked;
   account.seconds += seconds;
   account.capped_seconds += admission_.Capped(seconds);

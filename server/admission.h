@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "absl/status/status.h"
+#include "common/base/clock.h"
 #include "server/lane.h"
 
 namespace rbserve {
@@ -55,10 +56,18 @@ class Admission {
 
   Admission(Limits limits, int threads) : limits_(limits), threads_(threads) {}
 
-  // Whether to read a call that has `seconds_left` until its deadline.
-  absl::Status CheckDoor(Lane lane, double seconds_left) const;
+  // Whether to read a call that has `seconds_left` until its deadline. The `unread` calls that are
+  // ahead of it are taken to be like those that are booked.
+  absl::Status CheckDoor(Lane lane, double seconds_left, size_t unread = 0) const;
+
+  // How long to hold back a refusal at the door: 0, unless they come so fast that they would eat
+  // into the scoring. Callers who try again at once are slowed down by this.
+  double PauseBeforeRefusal();
 
   Load load(Lane lane) const;
+
+  // Since the start, the calls that were given a place in the work.
+  uint64_t booked_calls() const;
 
   // Waits up to `seconds` for every accepted call to be answered. If they are, it accepts no more.
   bool CloseWhenIdle(double seconds);
@@ -78,6 +87,8 @@ class Admission {
   mutable std::mutex mutex_;
   std::condition_variable idle_;
   PerLane<Account> accounts_;
+  Clock::time_point next_refusal_;
+  uint64_t booked_calls_ = 0;
   bool closed_ = false;
 };
 

@@ -10,8 +10,9 @@ namespace rbserve {
 namespace {
 
 constexpr int kCertificateRefreshSeconds = 2;
-// How much of a request its caller may send before we ask for it.
-constexpr int kUnreadBytes = 64 << 10;
+// How much a caller may send before we ask for it. Less would choke a busy connection.
+constexpr int kUnreadBytes = 256 << 10;
+constexpr int kCallsPerConnection = 4096;
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> Start(
     grpc::ServerBuilder& builder, ListenAddress& address,
@@ -54,7 +55,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> StartMainPort(
     ListenAddress& address, const PortOptions& options,
-    const std::shared_ptr<grpc::ServerCredentials>& credentials, size_t queue_bytes,
+    const std::shared_ptr<grpc::ServerCredentials>& credentials, size_t buffer_bytes,
     ScoringService& scoring, ListingService& listing) {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -66,9 +67,12 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> StartMainPort(
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kUnreadBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20);
-  // A request's size is known only once it has arrived. Until then, this is what bounds them.
-  grpc::ResourceQuota arriving;
-  builder.SetResourceQuota(arriving.Resize(queue_bytes + 2 * size_t{kMaxRequestBytes}));
+  // Calls can come faster than gRPC can even refuse them. Past this they wait with their caller.
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, kCallsPerConnection);
+  // Otherwise it fails some calls of a client that keeps to that number.
+  builder.AddChannelArgument("grpc.http.overload_protection", 0);
+  grpc::ResourceQuota buffers;
+  builder.SetResourceQuota(buffers.Resize(buffer_bytes));
   builder.RegisterService(&listing);
   builder.RegisterCallbackGenericService(&scoring);
   return Start(builder, address, credentials);

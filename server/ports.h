@@ -24,10 +24,10 @@ struct PortOptions {
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     const PortOptions& options);
 
-// `queue_bytes` is what a lane may hold.
+// Past `buffer_bytes` of unparsed requests gRPC cancels some. That is a last resort.
 absl::StatusOr<std::unique_ptr<grpc::Server>> StartMainPort(
     ListenAddress& address, const PortOptions& options,
-    const std::shared_ptr<grpc::ServerCredentials>& credentials, size_t queue_bytes,
+    const std::shared_ptr<grpc::ServerCredentials>& credentials, size_t buffer_bytes,
     ScoringService& scoring, ListingService& listing);
 
 // Health alone, with no TLS.

@@ -2,7 +2,9 @@
 
 #include <atomic>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
+#include "grpcpp/alarm.h"
 
 namespace rbserve {
 namespace {
@@ -13,15 +15,25 @@ constexpr double kDeadlineSlack = 0.02;
 // One call, on the wire a stream of one message each way. It deletes itself.
 class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
  public:
-  Exchange(const Backend& backend, CallMetrics& metrics, Lane lane,
-           std::chrono::system_clock::time_point deadline)
+  Exchange(const Backend& backend, UploadGate& uploads, CallMetrics& metrics, Lane lane,
+           const grpc::CallbackServerContext& context)
       : backend_(backend),
+        uploads_(uploads),
         metrics_(metrics),
         lane_(lane),
-        deadline_(deadline),
+        deadline_(context.deadline()),
         ticket_(backend.admission, lane) {
-    const absl::Status door = backend.admission.CheckDoor(lane, SecondsLeft());
-    door.ok() ? StartRead(&request_) : Answer(door);
+    if (!PassDoor(lane == Lane::kBatch ? uploads.waiting() : 0)) return;
+    if (lane == Lane::kSingle) {
+      StartRead(&request_);
+      return;
+    }
+    uploads_.Enter(context.peer(), [this](UploadGate::Pass pass) {
+      if (!PassDoor(0)) return false;
+      pass_ = pass;
+      StartRead(&request_);
+      return true;
+    });
   }
 
   Admission::Ticket& ticket() override { return ticket_; }
@@ -43,7 +55,24 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
   }
 
  private:
+  // Otherwise it refuses the call.
+  bool PassDoor(size_t unread) {
+    const absl::Status door = backend_.admission.CheckDoor(lane_, SecondsLeft(), unread);
+    if (door.ok()) return true;
+    const double pause = std::min(backend_.admission.PauseBeforeRefusal(), SecondsLeft() / 2);
+    if (pause > 0) {
+      pause_.emplace().Set(DeadlineIn(pause), [this, door](bool) { Answer(door); });
+    } else {
+      Answer(door);
+    }
+    return false;
+  }
+
   void OnReadDone(bool ok) override {
+    // The next upload must find this one's bytes counted, and by then this call may be gone.
+    const absl::Cleanup leave = [&uploads = uploads_, pass = pass_] {
+      if (pass) uploads.Leave(*pass);
+    };
     if (ok) return StartScoringCall(backend_, lane_, request_, *this);
     Answer(absl::CancelledError("the request did not arrive"));
   }
@@ -59,11 +88,14 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
   }
 
   const Backend backend_;
+  UploadGate& uploads_;
   CallMetrics& metrics_;
   const Lane lane_;
   const Clock::time_point start_ = Clock::now();
   const std::chrono::system_clock::time_point deadline_;
   Admission::Ticket ticket_;
+  std::optional<grpc::Alarm> pause_;
+  std::optional<UploadGate::Pass> pass_;
   grpc::ByteBuffer request_;
   grpc::ByteBuffer response_;
   absl::StatusCode code_ = absl::StatusCode::kOk;
@@ -78,7 +110,7 @@ grpc::ServerGenericBidiReactor* ScoringService::CreateReactor(
   if (absl::ConsumePrefix(&method, "/rbserve.v1.Scorer/")) {
     for (const Lane lane : kLanes) {
       if (method != MethodName(lane)) continue;
-      return new Exchange(backend_, metrics_, lane, context->deadline());
+      return new Exchange(backend_, uploads_, metrics_, lane, *context);
     }
   }
   return CallbackGenericService::CreateReactor(context);

@@ -5,6 +5,7 @@
 #include "rbserve/v1/scorer.grpc.pb.h"
 #include "server/metrics.h"
 #include "server/scoring_call.h"
+#include "server/upload_gate.h"
 
 namespace rbserve {
 
@@ -12,14 +13,15 @@ namespace rbserve {
 // refuse it unread.
 class ScoringService final : public grpc::CallbackGenericService {
  public:
-  ScoringService(const Backend& backend, CallMetrics& metrics)
-      : backend_(backend), metrics_(metrics) {}
+  ScoringService(const Backend& backend, UploadGate& uploads, CallMetrics& metrics)
+      : backend_(backend), uploads_(uploads), metrics_(metrics) {}
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override;
 
  private:
   Backend backend_;
+  UploadGate& uploads_;
   CallMetrics& metrics_;
 };
 

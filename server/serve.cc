@@ -1,5 +1,8 @@
 #include "server/serve.h"
 
+#include <malloc.h>
+#include <sched.h>
+
 #include <csignal>
 #include <future>
 
@@ -20,6 +23,7 @@ namespace {
 
 // For callers to read their last answers.
 constexpr double kFarewellSeconds = 5;
+constexpr double kStallSeconds = 3;
 
 // Blocked in every thread, so that they arrive only where they are waited for.
 class StopSignals {
@@ -33,9 +37,19 @@ class StopSignals {
     std::signal(SIGPIPE, SIG_IGN);
   }
 
-  bool ArrivesWithin(double seconds) const {
+  // The signal, or 0.
+  int Wait(double seconds) const {
     const timespec wait = absl::ToTimespec(absl::Seconds(seconds));
-    return sigtimedwait(&signals_, nullptr, &wait) > 0;
+    return std::max(sigtimedwait(&signals_, nullptr, &wait), 0);
+  }
+
+  // Once we are stopping only SIGINT counts, because wrappers such as `timeout` send SIGTERM twice.
+  bool InterruptedWithin(double seconds) const {
+    const auto start = Clock::now();
+    do {
+      if (Wait(std::max(seconds - SecondsSince(start), 0.0)) == SIGINT) return true;
+    } while (SecondsSince(start) < seconds);
+    return false;
   }
 
  private:
@@ -73,17 +87,29 @@ absl::StatusOr<fs::path> FindRegistry(const std::optional<std::string>& given) {
   return folder;
 }
 
+void TuneProcess() {
+  // Every thread inherits this. Without it each packet interrupts a worker, which doubles the cost
+  // of an overload.
+  const sched_param no_priority{};
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  // Memory goes back to the system when the server is idle, and not after each batch.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
+}
+
 [[noreturn]] void ExitNow(std::string_view why, Outcome outcome) {
   Say(why);
   std::_Exit(static_cast<int>(outcome));
 }
 
-// Takes no new call, and answers every one that it has accepted, however long that takes.
-void Drain(grpc::Server& server, Admission& admission, const StopSignals& signals) {
+// After `delay`, takes no new call, and answers every one that it has accepted, however long that
+// takes.
+void Drain(grpc::Server& server, Admission& admission, const StopSignals& signals, double delay) {
+  const bool interrupted = signals.InterruptedWithin(delay);
   const auto shutdown = std::async(std::launch::async, [&] { server.Shutdown(); });
   while (!admission.CloseWhenIdle(0.1)) {
-    if (!signals.ArrivesWithin(0)) continue;
-    ExitNow("stopped by a second signal, with calls unanswered", Outcome::kSomeFailed);
+    if (!interrupted && !signals.InterruptedWithin(0)) continue;
+    ExitNow("interrupted, with calls unanswered", Outcome::kSomeFailed);
   }
   // What is left then is a stalled caller, or one that watches our health.
   if (shutdown.wait_for(Seconds(kFarewellSeconds)) == std::future_status::timeout) {
@@ -95,6 +121,7 @@ void Drain(grpc::Server& server, Admission& admission, const StopSignals& signal
 
 absl::Status Serve(const ServerOptions& options) {
   const StopSignals signals;
+  TuneProcess();
   RB_ASSIGN_OR_RETURN(auto address, ParseAddress(options.listen, options));
   RB_ASSIGN_OR_RETURN(auto health_address, ParseAddress(options.health_listen, options));
   RB_ASSIGN_OR_RETURN(auto metrics_address, ParseAddress(options.metrics_listen, options));
@@ -127,21 +154,29 @@ absl::Status Serve(const ServerOptions& options) {
     Say("metrics on " + metrics_address->Text());
   }
 
-  ScoringService scoring({admission, scheduler, models}, metrics);
+  const size_t slots = std::max<size_t>(2 * options.limits.bytes / kMaxRequestBytes, 2);
+  UploadGate uploads(slots);
+  // Both lanes, the uploads, and one more.
+  const size_t buffers = 2 * options.limits.bytes + (slots + 1) * kMaxRequestBytes;
+  ScoringService scoring({admission, scheduler, models}, uploads, metrics);
   ListingService listing(models, metrics);
-  RB_ASSIGN_OR_RETURN(const auto server, StartMainPort(*address, options.port, credentials,
-                                                       options.limits.bytes, scoring, listing));
+  RB_ASSIGN_OR_RETURN(const auto server, StartMainPort(*address, options.port, credentials, buffers,
+                                                       scoring, listing));
   health.Open(*server);
   Say("listening on " + address->Text());
 
-  while (!signals.ArrivesWithin(3600)) {
+  for (size_t idle_ticks = 0; signals.Wait(1) == 0;) {
+    uploads.Overlook(Clock::now() - Seconds(kStallSeconds));
+    // The allocator would keep the room of the worst overload for good.
+    const size_t calls = admission.load(Lane::kSingle).calls + admission.load(Lane::kBatch).calls;
+    if (calls == 0 && ++idle_ticks % 5 == 0) malloc_trim(0);
   }
   health.Stop();
   Say("stopping");
-  signals.ArrivesWithin(options.stop_delay);
-  Drain(*server, admission, signals);
+  Drain(*server, admission, signals, options.stop_delay);
+  Say(absl::StrCat("stopped after ", admission.booked_calls(), " scoring calls"));
   if (!models.Stop(kFarewellSeconds)) {
-    ExitNow("stopped while still reading the registry", Outcome::kAllDone);
+    ExitNow("a read of the registry has not returned, and is abandoned", Outcome::kAllDone);
   }
   return absl::OkStatus();
 }

@@ -15,13 +15,17 @@ target_compile_definitions(rb_test_support PUBLIC BIN_DIR="${CMAKE_RUNTIME_OUTPU
 add_subdirectory(fuzz)
 
 function(rb_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;SUPPORT;LIBRARIES" ${ARGN})
+  if(NOT ARG_SUPPORT)
+    set(ARG_SUPPORT rb_test_support)
+  endif()
   add_executable(${name} ${ARG_SOURCES})
-  target_link_libraries(${name} PRIVATE rb_test_support ${ARG_LIBRARIES})
+  target_link_libraries(${name} PRIVATE ${ARG_SUPPORT} ${ARG_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   # The tests' own code is most of the build and none of the run time.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${name})
 endfunction()
 
 rb_test(common_test
@@ -46,11 +50,24 @@ rb_test(network_test
   LIBRARIES rb_vote nlohmann_json::nlohmann_json)
 
 rb_test(programs_test
-  SOURCES client/table_test.cc server/service_test.cc programs/client_test.cc
+  SOURCES client/table_test.cc programs/client_test.cc
           programs/command_line_test.cc programs/evaluate_test.cc programs/networks_test.cc
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(programs_test programs)
+
+# Links little, so that ThreadSanitizer's build is small.
+rb_test(concurrency_test
+  SOURCES server/admission_test.cc server/reloader_test.cc server/routes_test.cc
+          server/scoring_call_test.cc
+  SUPPORT rb_test_files GTest::gmock_main
+  LIBRARIES rb_scoring_call rb_manifest_proto rb_scorer_proto)
+
+rb_test(server_test
+  SOURCES server/lifecycle_test.cc server/metrics_test.cc server/publish_faults_test.cc
+          server/real_server.cc server/reload_test.cc server/service_test.cc server/tls_test.cc
+  LIBRARIES rb_wire rb_scorer_proto rb_report rb_manifest_proto)
+add_dependencies(server_test programs)
 
 rb_test(generic_test
   SOURCES programs/adapt_test.cc programs/generic_test.cc trainer/simulate_test.cc

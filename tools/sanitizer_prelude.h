@@ -1,4 +1,4 @@
-// Included first in every file of a sanitized build. Under ASan, Abseil and Protobuf would lay out
+// Included first in every file of a sanitized build. Under one, Abseil and Protobuf would lay out
 // their containers unlike the prebuilt libraries that we link, so they must not learn of it.
 #pragma once
 
@@ -6,3 +6,4 @@
 
 #undef ABSL_HAVE_ADDRESS_SANITIZER
 #undef ABSL_HAVE_LEAK_SANITIZER
+#undef ABSL_HAVE_THREAD_SANITIZER

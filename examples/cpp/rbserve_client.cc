@@ -14,7 +14,8 @@ constexpr const char* kServiceConfig = R"({"methodConfig": [{
   "name": [{"service": "rbserve.v1.Scorer"}],
   "waitForReady": true,
   "retryPolicy": {"maxAttempts": 5, "initialBackoff": "0.1s", "maxBackoff": "2s",
-                  "backoffMultiplier": 3, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
+                  "backoffMultiplier": 3,
+                  "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"]}}]})";
 
 Candidate WithCutouts(int64_t id, Cutouts cutouts) {
   Candidate candidate;

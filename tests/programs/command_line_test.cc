@@ -6,12 +6,26 @@ namespace {
 using CommandLine = ProgramTest;
 
 TEST_F(CommandLine, EveryCommandHasHelpWithAnExample) {
-  for (const std::string command :
-       {"rb-server", "rb-trainer quick-build", "rb-trainer inject", "rb-trainer known-objects",
-        "rb-trainer import-set", "rb-trainer subtract", "rb-trainer evaluate", "rb-trainer train",
-        "rb-trainer ensemble", "rb-trainer study", "rb-trainer label", "rb-trainer simulate",
-        "rb-trainer auto", "rb-trainer calibrate", "rb-trainer pretrain", "rb-client score",
-        "rb-client scan", "rb-client models"}) {
+  for (const std::string command : {"rb-server",
+                                    "rb-trainer quick-build",
+                                    "rb-trainer inject",
+                                    "rb-trainer known-objects",
+                                    "rb-trainer import-set",
+                                    "rb-trainer subtract",
+                                    "rb-trainer evaluate",
+                                    "rb-trainer train",
+                                    "rb-trainer ensemble",
+                                    "rb-trainer study",
+                                    "rb-trainer label",
+                                    "rb-trainer simulate",
+                                    "rb-trainer auto",
+                                    "rb-trainer calibrate",
+                                    "rb-trainer pretrain",
+                                    "rb-client score",
+                                    "rb-client scan",
+                                    "rb-client models",
+                                    "rb-client load",
+                                    "rb-trainer list"}) {
     EXPECT_THAT(MustRun(command + " --help"), HasSubstr("Example:\n  " + command));
   }
 }

@@ -1,4 +1,4 @@
-"""A Scorer that fails each request twice with UNAVAILABLE, and never answers for model slow."""
+"""A Scorer that fails each request twice as rb-server may, and never answers for model slow."""
 
 import sys
 import threading
@@ -6,19 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
 import grpc
+from grpc import StatusCode as Code
 from rbserve.v1 import scorer_pb2, scorer_pb2_grpc
 
 
 class Flaky(scorer_pb2_grpc.ScorerServicer):
-    fails = cycle([True, True, False])
+    fails = cycle(
+        [Code.UNAVAILABLE, Code.RESOURCE_EXHAUSTED, None, Code.CANCELLED, Code.UNAVAILABLE, None]
+    )
 
     def ScoreBatch(self, request, context):
         if request.model == "slow":
             ended = threading.Event()
             context.add_callback(ended.set)
             ended.wait(60)
-        elif next(self.fails):
-            context.abort(grpc.StatusCode.UNAVAILABLE, "try again")
+        elif code := next(self.fails):
+            context.abort(code, "try again")
         results = [{"id": one.id, "prediction": {"score": 0.25}} for one in request.candidates]
         return scorer_pb2.ScoreBatchResponse(results=results)
 

@@ -5,59 +5,17 @@
 #include "common/model/score.h"
 #include "common/registry/version.h"
 #include "common/wire/wire.h"
-#include "grpcpp/grpcpp.h"
-#include "rbserve/v1/scorer.grpc.pb.h"
+#include "tests/server/real_server.h"
 #include "tests/support/alerts.h"
-#include "tests/support/programs.h"
 #include "tests/support/sky.h"
 #include "trainer/sets/set_reader.h"
 
 namespace rbserve {
 namespace {
 
-v1::Candidate Wire(const Image& difference) {
-  return CandidateToWire({{Image(), Image(), difference}}, kAllPlanes);
-}
-
-v1::Candidate Star() { return Wire(StarStamp(29, 29, {15, 15})); }
-
-class Service : public ProgramTest {
+class Service : public ServerTest {
  protected:
   void SetUp() override { TrainSmallModel(); }
-
-  void Connect() {
-    StartServer();
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    stub_ = v1::Scorer::NewStub(
-        grpc::CreateCustomChannel(address(), grpc::InsecureChannelCredentials(), arguments));
-  }
-  absl::StatusOr<v1::ScoreResponse> Score(const v1::Candidate& candidate,
-                                          const std::string& model = "") {
-    v1::ScoreRequest request;
-    request.set_model(model);
-    *request.mutable_candidate() = candidate;
-    grpc::ClientContext context;
-    v1::ScoreResponse response;
-    return Answer(stub_->Score(&context, request, &response), response);
-  }
-  absl::StatusOr<v1::ScoreBatchResponse> ScoreBatch(
-      const v1::ScoreBatchRequest& request,
-      grpc_compression_algorithm compression = GRPC_COMPRESS_NONE) {
-    grpc::ClientContext context;
-    context.set_compression_algorithm(compression);
-    v1::ScoreBatchResponse response;
-    return Answer(stub_->ScoreBatch(&context, request, &response), response);
-  }
-
- private:
-  template <typename Response>
-  static absl::StatusOr<Response> Answer(const grpc::Status& status, const Response& response) {
-    if (status.ok()) return response;
-    return absl::Status(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
-  }
-
-  std::unique_ptr<v1::Scorer::Stub> stub_;
 };
 
 v1::Candidate WithCutout(const std::string& fits) {
@@ -234,7 +192,8 @@ TEST_F(Service, VersionsLabelsAndADamagedVersion) {
   EXPECT_EQ(Must(Score(Star(), "small")).version(), 1);
   EXPECT_EQ(Must(Score(Star(), "small@2")).version(), 2);
   EXPECT_EQ(Must(Score(Star(), "small@canary")).version(), 3);
-  EXPECT_TRUE(absl::IsFailedPrecondition(Score(Star(), "small@latest").status()));
+  EXPECT_EQ(Must(Score(Star(), "small@latest")).version(), 3);
+  EXPECT_TRUE(absl::IsFailedPrecondition(Score(Star(), "small@4").status()));
   const absl::Status unknown = Score(Star(), std::string(100'000, 'x')).status();
   EXPECT_TRUE(absl::IsNotFound(unknown));
   EXPECT_THAT(ErrorOf(unknown), HasSubstr("the models are: small"));
@@ -246,6 +205,18 @@ TEST_F(Service, VersionsLabelsAndADamagedVersion) {
   EXPECT_EQ(listed[0].at("size"), "21");
   EXPECT_THAT(Run("rb-trainer label small@4 stable --registry registry").err,
               HasSubstr("checksum"));
+}
+
+TEST_F(Service, ANameCannotReachOutsideTheRegistry) {
+  MustRun("cp -r registry/small outside; mkdir registry/small/x");
+  Connect();
+  for (const std::string& name :
+       std::vector<std::string>{"../outside", "../outside@1", Path("outside"),
+                                "small/../../outside", "small@../../outside/1", "small@x/../1",
+                                "./small", "small/1", std::string("small\0", 6), "..", "..@1"}) {
+    EXPECT_TRUE(absl::IsNotFound(Score(Star(), name).status())) << name;
+  }
+  EXPECT_THAT(server().Log(), Not(HasSubstr("outside")));
 }
 
 TEST_F(Service, GrpcurlWorksAsTheReadmeShows) {
@@ -276,8 +247,11 @@ TEST_F(Service, RefusesToStartWhereItWouldMislead) {
   EXPECT_THAT(refusal("--registry registry --listen 50051"), HasSubstr("HOST:PORT"));
   EXPECT_THAT(refusal("--registry absent"), HasSubstr("No such file"));
   EXPECT_THAT(refusal("--registry registry/small"), HasSubstr("NAME/VERSION/manifest.json"));
-  Write("broken/model/1/manifest.json", "{}");
-  EXPECT_THAT(refusal("--registry broken"), HasSubstr("no model could be loaded"));
+  EXPECT_THAT(refusal("--registry registry/small/1"), HasSubstr("inside a registry"));
+  for (const std::string other : {"--health-listen ", "--metrics-listen "}) {
+    EXPECT_THAT(refusal("--listen 127.0.0.1:0 " + other + address()), HasSubstr("in use"));
+    EXPECT_THAT(refusal("--registry absent " + other + "0.0.0.0:0"), HasSubstr("--plaintext"));
+  }
 }
 
 }  // namespace

@@ -64,6 +64,8 @@ std::string Process::AwaitLine(const std::string& prefix) {
   }
 }
 
+std::string Process::Log() const { return Contents(err_); }
+
 Ran Process::Wait() {
   int status = 0;
   waitpid(std::exchange(pid_, 0), &status, 0);

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/support/files.h"
@@ -28,6 +29,8 @@ class Process {
 
   // Waits for a line on standard error, and returns the rest of it.
   std::string AwaitLine(const std::string& prefix);
+  std::string Log() const;
+  pid_t pid() const { return pid_; }
   Ran Wait();
   Ran Terminate();
 
@@ -54,6 +57,9 @@ class ProgramTest : public FileTest {
   // On a free loopback port.
   void StartServer(const std::string& command = "rb-server --registry registry");
   const std::string& address() const { return address_; }
+  Process& server() const { return *server_; }
+  // Waits for it to exit, where the test has stopped it.
+  Ran AwaitServer() { return std::exchange(server_, nullptr)->Wait(); }
   Ran Client(const std::string& arguments) const {
     return Run("rb-client " + arguments + " --server " + address_);
   }

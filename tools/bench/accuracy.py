@@ -61,8 +61,8 @@ def measure(programs: Programs, model: str, saao: Path, work: Path) -> list[floa
         programs.run("rb-trainer", "evaluate", work / "test.fits", *options, "--format", "json")
     )
     metrics_check.compare(figures, scores)
-    with programs.server(work / "registry") as address:
-        rank = event_rank(programs, address, model, saao)
+    with programs.server(work / "registry") as server:
+        rank = event_rank(programs, server.address, model, saao)
     return [
         figures["auc"]["value"],
         100 * figures["missed_at_1_percent_false_positives"]["value"],

@@ -30,8 +30,8 @@ def report(programs: Programs, data: Path, work: Path) -> None:
     registry = work / "imported"
     model = [data / "braai/braai_d6_m9.onnx", "--preprocess", "braai", "--name", "braai"]
     programs.run("rb-trainer", "import-model", *model, "--registry", registry)
-    with programs.server(registry) as address:
-        server = ["--server", address]
+    with programs.server(registry) as serving:
+        server = ["--server", serving.address]
         rows = programs.table("rb-client", "score", *server, data / "ztf", data / "alerts")
         scores = {row["id"]: float(row["score"]) for row in rows}
         with (data / "braai/expected.csv").open() as table:

@@ -115,9 +115,9 @@ def labelled(name: str, stamps: Path, labels: Path, scorer: Scorer, threshold: f
 
 
 def card(programs: Programs, data: Path, work: Path) -> None:
-    with programs.server(None) as address:
-        scorer = Scorer(programs, address, work)
-        models = programs.table("rb-client", "models", "--server", address)
+    with programs.server(None) as server:
+        scorer = Scorer(programs, server.address, work)
+        models = programs.table("rb-client", "models", "--server", server.address)
         threshold = float(models[0]["threshold"])
         simulated(programs, scorer, threshold)
         if not data.is_dir():

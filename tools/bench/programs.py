@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import os
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,12 +13,31 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class Server:
+    address: str
+    pid: int
+
+    def peak_mebibytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+@dataclass(frozen=True)
 class Programs:
     folder: Path
+    cpus: tuple[int, ...] = ()  # Those that they may use. With none, all.
+
+    def on(self, *cpus: int) -> "Programs":
+        """The same on some of the allowed CPUs, counted from 0."""
+        allowed = sorted(os.sched_getaffinity(0))
+        return Programs(self.folder, tuple(allowed[cpu] for cpu in cpus))
+
+    def command(self, name: str, *arguments: object) -> list[str]:
+        pin = ["taskset", "--cpu-list", ",".join(map(str, self.cpus))] if self.cpus else []
+        return [*pin, str(self.folder / name), *map(str, arguments)]
 
     def run(self, name: str, *arguments: object) -> str:
-        command = [str(self.folder / name), *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(self.command(name, *arguments), capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{name} exited with {done.returncode}: {done.stderr}")
         return done.stdout
@@ -36,20 +57,27 @@ class Programs:
         self.run("rb-trainer", "train", training_set, *recipe, *publish)
         return built - start, time.perf_counter() - built
 
+    def load(self, server: Server, *arguments: object) -> dict[str, float]:
+        """The figures of rb-client load, refusals and all."""
+        options = ["--server", server.address, "--format", "json", *arguments]
+        command = self.command("rb-client", "load", *options)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode > 1:
+            raise RuntimeError(done.stderr)
+        return dict(json.loads(done.stdout))
+
     @contextmanager
-    def server(self, registry: Path | None) -> Iterator[str]:
-        """Yields the address of a server on a free loopback port."""
-        command = [self.folder / "rb-server", "--listen", "127.0.0.1:0"]
+    def server(self, registry: Path | None) -> Iterator[Server]:
+        """Yields a server on a free loopback port."""
+        command = self.command("rb-server", "--listen", "127.0.0.1:0")
         if registry:
-            command += ["--registry", registry]
-        with subprocess.Popen(
-            list(map(str, command)), stderr=subprocess.PIPE, text=True
-        ) as process:
+            command += ["--registry", str(registry)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stderr is not None
                 for line in process.stderr:
                     if line.startswith("listening on "):
-                        yield line.split()[-1]
+                        yield Server(line.split()[-1], process.pid)
                         return
                 raise RuntimeError("rb-server did not start")
             finally:
