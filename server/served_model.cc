@@ -45,9 +45,20 @@ ServedModel::ServedModel(VersionId id, float threshold, std::unique_ptr<const Mo
     }
     return SecondsSince(start);
   };
-  one_row_seconds_ = seconds_for(1);
-  const size_t rows = RowsIn(kSliceSeconds, one_row_seconds_);
-  const double seconds = rows > 1 ? seconds_for(rows) : one_row_seconds_;
+  const double one_row_seconds = seconds_for(1);
+  // On a GPU one row takes as long as many, so a slice must outlast a few single rows.
+  slice_seconds_ = std::max(kSliceSeconds, 4 * one_row_seconds);
+  size_t rows = RowsIn(kSliceSeconds, one_row_seconds);
+  double seconds = rows > 1 ? seconds_for(rows) : one_row_seconds;
+  // A very large forest is several times faster in whole chunks, however long they take.
+  if (rows < kScoringChunk && kScoringChunk * seconds / rows < 0.5) {
+    if (const double whole = seconds_for(kScoringChunk);
+        whole / kScoringChunk < seconds / rows / 2) {
+      slice_seconds_ = std::max(slice_seconds_, 2 * whole);
+      rows = kScoringChunk;
+      seconds = whole;
+    }
+  }
   for (const Lane lane : kLanes) {
     pace(lane, false).Observe(seconds, rows);
     pace(lane, true).Observe(kOrientations * seconds, rows);
@@ -56,9 +67,7 @@ ServedModel::ServedModel(VersionId id, float threshold, std::unique_ptr<const Mo
 
 std::pair<size_t, size_t> ServedModel::SliceRows(Lane lane, bool with_uncertainty) const {
   const double per_row = pace(lane, with_uncertainty).SecondsPerRow();
-  // On a GPU one row takes as long as many, so a slice must outlast a few single rows.
-  const double longest = std::max(kSliceSeconds, 4 * one_row_seconds_);
-  return {RowsIn(longest / 8, per_row), RowsIn(longest, per_row)};
+  return {RowsIn(slice_seconds_ / 8, per_row), RowsIn(slice_seconds_, per_row)};
 }
 
 }  // namespace rbserve

@@ -49,7 +49,7 @@ class ServedModel {
   VersionId id_;
   float threshold_;
   std::unique_ptr<const Model> model_;
-  double one_row_seconds_ = 0;
+  double slice_seconds_ = 0;
   mutable PerLane<std::array<Pace, 2>> paces_;
   mutable prometheus::Histogram scores_;
   mutable std::atomic<uint64_t> real_verdicts_ = 0;

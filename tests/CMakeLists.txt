@@ -45,7 +45,8 @@ rb_test(trainer_test
   LIBRARIES rb_report rb_manifest_proto)
 
 rb_test(network_test
-  SOURCES common/model/backbones_test.cc common/model/network_test.cc trainer/augmentation_test.cc
+  SOURCES common/model/backbones_test.cc common/model/fused_network_test.cc
+          common/model/network_test.cc trainer/augmentation_test.cc
           trainer/descent_test.cc trainer/network_training_test.cc trainer/voting_test.cc
   LIBRARIES rb_vote nlohmann_json::nlohmann_json)
 

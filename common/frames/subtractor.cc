@@ -61,14 +61,23 @@ absl::Status Subtractor::CheckSharedFiles(const std::vector<FrameFiles>& frames)
 absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFrame& reference,
                                       SubtractedFrame& out) const {
   const Frame& science = out.science.frame;
-  RB_ASSIGN_OR_RETURN(out.alignment, Align(out.science.found, reference.found));
+  RB_ASSIGN_OR_RETURN(out.alignment, Align(out.science.found, reference.found, threads_a_frame_));
   out.reference_header = reference.frame.header;
-  out.reference = AlignedReference(AsExposure(reference), out.alignment->to_reference,
-                                   science.image.width(), science.image.height());
-  if (!files.difference.empty()) return absl::OkStatus();
+  if (files.difference.empty()) {
+    RB_ASSIGN_OR_RETURN(out.subtraction,
+                        Subtraction::Fit(AsExposure(out.science), AsExposure(reference),
+                                         *out.alignment, threads_a_frame_));
+  }
+  return ParallelTry(2, threads_a_frame_, [&](size_t task) {
+    if (task == 0) return out.subtraction ? MakeDifference(out) : absl::OkStatus();
+    out.reference = AlignedReference(AsExposure(reference), out.alignment->to_reference,
+                                     science.image.width(), science.image.height());
+    return absl::OkStatus();
+  });
+}
 
-  RB_ASSIGN_OR_RETURN(out.subtraction, Subtraction::Fit(AsExposure(out.science),
-                                                        AsExposure(reference), *out.alignment));
+absl::Status Subtractor::MakeDifference(SubtractedFrame& out) const {
+  const Frame& science = out.science.frame;
   Frame difference{out.subtraction->Difference(science.image), science.calibration, science.mjd,
                    science.header};
   difference.calibration.saturation.reset();

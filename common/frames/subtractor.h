@@ -42,6 +42,7 @@ class Subtractor {
  private:
   struct Reference;
   absl::StatusOr<std::shared_ptr<const DetectedFrame>> ReadReference(const FrameFiles& files);
+  absl::Status MakeDifference(SubtractedFrame& out) const;
   absl::Status UseReference(const FrameFiles& files, const DetectedFrame& reference,
                             SubtractedFrame& out) const;
 

@@ -1,10 +1,10 @@
 #include "common/image/image.h"
 
 #include <algorithm>
-#include <iterator>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "common/image/missing.h"
 
 namespace rbserve {
 
@@ -15,9 +15,11 @@ std::string SizeText(const Image& image) {
 Image Crop(const Image& image, Position centre, int size) {
   const int left = NearestIndex(centre.x) - size / 2;
   const int bottom = NearestIndex(centre.y) - size / 2;
-  Image crop(size, size);
-  for (int y = 0; y < size; ++y) {
-    for (int x = 0; x < size; ++x) crop(x, y) = image.OrMissing(left + x, bottom + y);
+  Image crop(size, size, kMissing);
+  const int first = std::max(left, 0);
+  const int width = std::min(left + size, image.width()) - first;
+  for (int y = std::max(bottom, 0); width > 0 && y < std::min(bottom + size, image.height()); ++y) {
+    std::copy_n(image.Row(y) + first, width, &crop(first - left, y - bottom));
   }
   return crop;
 }
@@ -26,6 +28,10 @@ Image Patch(const Image& image, int left, int bottom, int side) {
   Image patch(side, side);
   for (int y = 0; y < side; ++y) {
     const int row = std::clamp(bottom + y, 0, image.height() - 1);
+    if (left >= 0 && left + side <= image.width()) {
+      std::copy_n(image.Row(row) + left, side, &patch(0, y));
+      continue;
+    }
     for (int x = 0; x < side; ++x) {
       patch(x, y) = image(std::clamp(left + x, 0, image.width() - 1), row);
     }
@@ -52,10 +58,8 @@ Image Negated(Image image) {
 }
 
 std::vector<float> PresentPixels(const Image& image) {
-  std::vector<float> present;
-  present.reserve(image.pixels().size());
-  std::ranges::copy_if(image.pixels(), std::back_inserter(present),
-                       [](float pixel) { return !std::isnan(pixel); });
+  std::vector<float> present = image.pixels();
+  EraseMissing(present);
   return present;
 }
 

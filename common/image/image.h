@@ -10,6 +10,8 @@ namespace rbserve {
 
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
+inline float ZeroIfMissing(float pixel) { return std::isnan(pixel) ? 0 : pixel; }
+
 // FITS pixels: x is the column, and the centre of the first pixel is 1, 1.
 struct Position {
   double x = 0;
@@ -42,6 +44,7 @@ class Image {
 
   float& operator()(int x, int y) { return pixels_[static_cast<size_t>(y) * width_ + x]; }
   float operator()(int x, int y) const { return pixels_[static_cast<size_t>(y) * width_ + x]; }
+  const float* Row(int y) const { return &pixels_[static_cast<size_t>(y) * width_]; }
   // Missing where x, y is off the image.
   float OrMissing(int x, int y) const { return Contains(x, y) ? (*this)(x, y) : kMissing; }
 

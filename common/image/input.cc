@@ -56,9 +56,10 @@ bool IsDeepDip(const Image& crop) {
   double level = 0;
   for (const float pixel : core) level += double{pixel} / core.size();
   // Spares most stamps two medians.
-  const auto above = std::ranges::count_if(crop.pixels(), [&](float p) { return p > level; });
-  const auto below = std::ranges::count_if(crop.pixels(), [&](float p) { return p < level; });
-  if (above <= below) return false;
+  const float edge = level;
+  int lead = 0;
+  for (const float pixel : crop.pixels()) lead += (pixel >= edge) - (pixel < edge);
+  if (lead <= 0) return false;
   const std::vector<float> present = PresentPixels(crop);
   const double sky = Median(present);
   return level < sky - 3 * RobustSigma(present, sky);
@@ -88,7 +89,7 @@ absl::StatusOr<Image> WholeStamp(const Candidate& candidate, Plane plane, const 
   // braai does not know this fill, and its scores depend on that.
   for (size_t i = 0; i < stamp.pixels().size(); ++i) {
     const float pixel = candidate[plane].pixels()[i];
-    if (IsLargestFloat(pixel)) stamp.pixels()[i] = pixel;
+    stamp.pixels()[i] = IsLargestFloat(pixel) ? pixel : stamp.pixels()[i];
   }
   if (std::max(stamp.width(), stamp.height()) <= spec.size) return stamp;
   RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
@@ -143,8 +144,9 @@ void ScaleMasked(const View& view, const InputSpec& spec, absl::Span<float> row)
     if (crop.empty()) continue;
     const size_t start = static_cast<size_t>(spec.planes[i]) * area;
     Scale(crop, spec.scaling, side, row.subspan(start, area));
-    std::ranges::transform(Crop(crop, Middle(crop), side).pixels(), &masks[start],
-                           [](float pixel) { return std::isnan(pixel); });
+    const absl::Span<float> mask = masks.subspan(start, area);
+    Scale(crop, Scaling::kNone, side, mask);
+    for (float& pixel : mask) pixel = std::isnan(pixel) ? 1.0F : 0.0F;
   }
 }
 
@@ -156,8 +158,9 @@ Image Upright(Image stamp, Plane plane, const Candidate& candidate) {
 }
 
 absl::StatusOr<Image> CropToSource(const Candidate& candidate, Plane plane, Plane like, int size) {
-  RB_ASSIGN_OR_RETURN(const Image stamp, MarkedStamp(candidate, plane, like));
+  RB_ASSIGN_OR_RETURN(Image stamp, MarkedStamp(candidate, plane, like));
   RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
+  if (!candidate.position && stamp.width() == size) return stamp;
   return Crop(stamp, source, size);
 }
 

@@ -41,6 +41,7 @@ class Batch {
   const std::vector<float>& values() const { return values_; }
   absl::Span<const float> row(size_t i) const { return {&values_[i * row_size_], row_size_}; }
 
+  void Reserve(size_t rows) { values_.reserve(rows * row_size_); }
   // The span lasts until the next call.
   absl::Span<float> AddRow() {
     values_.resize(values_.size() + row_size_);

@@ -54,8 +54,22 @@ double ShareOfZeros(const Image& image) {
   return data < 100 ? 1 : zeros / data;
 }
 
+// Whether a strip could start anywhere. This spares most images a look at every pixel.
+bool HasZeroAtEdge(const Image& image) {
+  const auto could = [](float pixel) { return pixel == 0 || std::isnan(pixel); };
+  for (int y = 0; y < image.height(); ++y) {
+    const float* row = image.Row(y);
+    const bool outer = y == 0 || y == image.height() - 1;
+    if (outer ? std::any_of(row, row + image.width(), could)
+              : could(row[0]) || could(row[image.width() - 1])) {
+      return std::ranges::count(image.pixels(), 0.0F) >= kShortestStrip;
+    }
+  }
+  return false;
+}
+
 void MarkZeroStrips(Image& image) {
-  if (std::ranges::count(image.pixels(), 0.0F) < kShortestStrip) return;
+  if (image.empty() || !HasZeroAtEdge(image)) return;
   const double share = ShareOfZeros(image);
   // Zero is the sky itself in photon counts, and in clipped or noiseless data.
   if (share > 0.45) return;
@@ -80,13 +94,20 @@ void MarkZeroStrips(Image& image) {
 }  // namespace
 
 void MarkMissing(Image& image) {
+  // With no branch, so that it vectorises.
   for (float& pixel : image.pixels()) {
-    if (std::isinf(pixel) || IsLargestFloat(pixel) || pixel == kHotpantsFill ||
-        pixel == kAtlasFill) {
-      pixel = kMissing;
-    }
+    const bool fill = (std::abs(pixel) >= std::numeric_limits<float>::max()) |
+                      (pixel == kHotpantsFill) | (pixel == kAtlasFill);
+    pixel = fill ? kMissing : pixel;
   }
   MarkZeroStrips(image);
+}
+
+void EraseMissing(std::vector<float>& pixels) {
+  // This loop vectorises, and most images have none.
+  int missing = 0;
+  for (const float pixel : pixels) missing |= std::isnan(pixel);
+  if (missing) std::erase_if(pixels, [](float pixel) { return std::isnan(pixel); });
 }
 
 Image MissingWhere(Image image, const Image& other) {

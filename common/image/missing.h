@@ -16,6 +16,8 @@ inline bool IsLargestFloat(float pixel) {
 // 1e-30, ATLAS's -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);
 
+void EraseMissing(std::vector<float>& pixels);
+
 // `image`, less the pixels that `other` lacks. They are of one size.
 Image MissingWhere(Image image, const Image& other);
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/image/asinh.h"
 #include "common/image/missing.h"
 
 namespace rbserve {
@@ -33,31 +35,27 @@ void ScaleSignedLog(const Image& crop, int side, absl::Span<float> out) {
 }
 
 void CopyMiddle(const Image& crop, int side, absl::Span<float> out) {
+  if (crop.width() == side && crop.height() == side)
+    return void(std::ranges::copy(crop.pixels(), out.begin()));
   std::ranges::copy(Crop(crop, Middle(crop), side).pixels(), out.begin());
 }
 
 void ScaleAsinh(const Image& crop, int side, absl::Span<float> out) {
-  // Far past any real contrast, and its square still fits a float.
-  constexpr double kLargest = 1e9;
   const auto [level, sigma] = SkyOf(crop);
+  if (sigma == 0) return void(std::ranges::fill(out, 0));
   CopyMiddle(crop, side, out);
-  for (float& pixel : out) {
-    const double excess = std::isnan(pixel) || sigma == 0 ? 0 : (pixel - level) / sigma;
-    const float size = std::min(std::abs(excess), kLargest);
-    // std::asinh takes three times as long.
-    pixel = std::copysign(std::log(size + std::sqrt(size * size + 1)), excess);
-  }
+  AsinhInPlace(out, level, sigma);
 }
 
 void Divide(const Image& crop, double divisor, int side, absl::Span<float> out) {
   CopyMiddle(crop, side, out);
-  for (float& pixel : out) pixel = std::isnan(pixel) ? 0 : pixel / divisor;
+  for (float& pixel : out) pixel = ZeroIfMissing(pixel) / divisor;
 }
 
 double Norm(const Image& crop) {
-  double squares = 0;
-  for (const double pixel : crop.pixels()) squares += std::isnan(pixel) ? 0 : pixel * pixel;
-  return std::sqrt(squares);
+  const auto square = [](float pixel) { return std::pow(double{ZeroIfMissing(pixel)}, 2); };
+  return std::sqrt(
+      std::transform_reduce(crop.pixels().begin(), crop.pixels().end(), 0.0, std::plus(), square));
 }
 
 void ScaleL2(const Image& crop, int side, absl::Span<float> out) {
@@ -94,12 +92,14 @@ void ScaleMinMax(const Image& crop, int side, absl::Span<float> out) {
 void ScaleBraai(const Image& stamp, int side, absl::Span<float> out) {
   constexpr float kPadding = 1e-9F;
   // braai's own norm is a float32, which such a pixel overflows, so that it gets a plane of zeros.
-  const double norm = std::ranges::any_of(stamp.pixels(), IsLargestFloat) ? HUGE_VAL : Norm(stamp);
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; ++x) {
-      const float pixel = stamp.OrMissing(x, y);
-      out[y * side + x] = !stamp.Contains(x, y) ? kPadding : std::isnan(pixel) ? 0 : pixel / norm;
-    }
+  int overflows = 0;
+  for (const float pixel : stamp.pixels()) overflows |= IsLargestFloat(pixel);
+  const double norm = overflows ? HUGE_VAL : Norm(stamp);
+  std::ranges::fill(out, kPadding);
+  const int width = std::min(stamp.width(), side);
+  for (int y = 0; y < std::min(stamp.height(), side); ++y) {
+    const float* row = stamp.Row(y);
+    for (int x = 0; x < width; ++x) out[y * side + x] = ZeroIfMissing(row[x]) / norm;
   }
 }
 

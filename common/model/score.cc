@@ -1,5 +1,6 @@
 #include "common/model/score.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/base/status.h"
@@ -44,6 +45,7 @@ std::vector<absl::StatusOr<Prediction>> ScoreCandidates(
   while (results.size() < count) {
     const size_t first = results.size();
     Batch batch(spec.RowSize());
+    batch.Reserve(std::min(count - first, kMostBatchValues / spec.RowSize() + 1));
     while (results.size() < count && batch.values().size() < kMostBatchValues) {
       const absl::StatusOr<Candidate> candidate = fetch(results.size());
       const absl::StatusOr<View> view =

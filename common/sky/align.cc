@@ -1,5 +1,6 @@
 #include "common/sky/align.h"
 
+#include "common/base/parallel.h"
 #include "common/base/statistics.h"
 #include "common/base/status.h"
 #include "common/sky/asterisms.h"
@@ -103,10 +104,15 @@ absl::Status CheckWholeOverlap(const Stars& own, const Stars& other, const Image
 
 }  // namespace
 
-absl::StatusOr<Alignment> Align(const Detections& science, const Detections& reference) {
+absl::StatusOr<Alignment> Align(const Detections& science, const Detections& reference,
+                                int threads) {
   const double tolerance = std::clamp(0.35 * std::max(science.fwhm, reference.fwhm), 1.5, 6.0);
-  const Stars ours = ChooseStars(science, tolerance);
-  const Stars theirs = ChooseStars(reference, tolerance);
+  std::array<std::optional<Stars>, 2> both;
+  ParallelFor(2, threads, [&](size_t i) {
+    both[i].emplace(ChooseStars(i == 0 ? science : reference, tolerance));
+  });
+  const Stars& ours = *both[0];
+  const Stars& theirs = *both[1];
   if (std::min(ours.sources.size(), theirs.sources.size()) < kFewestStars) {
     return Invalid("the alignment failed: the frame shows ", ours.sources.size(),
                    " stars and the reference ", theirs.sources.size(), ", but each needs ",

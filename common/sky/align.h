@@ -22,6 +22,7 @@ struct Alignment {
 };
 
 // Fails, with the cause, for frames of different fields or with too few stars.
-absl::StatusOr<Alignment> Align(const Detections& science, const Detections& reference);
+absl::StatusOr<Alignment> Align(const Detections& science, const Detections& reference,
+                                int threads = 1);
 
 }  // namespace rbserve

@@ -6,6 +6,7 @@
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/image/missing.h"
 #include "hwy/contrib/sort/vqsort.h"
 
 namespace rbserve {
@@ -18,20 +19,36 @@ struct Cell {
   float sigma = kMissing;
 };
 
-// Clips at 3 sigma around the median until nothing more goes.
-Cell MeasureCell(std::vector<float>& pixels) {
+struct Moments {
+  double sum = 0;
+  double squares = 0;
+};
+
+// Clips at 3 sigma around the median until nothing more goes. `totals` is scratch.
+Cell MeasureCell(std::vector<float>& pixels, std::vector<Moments>& totals) {
   hwy::VQSort(pixels.data(), pixels.size(), hwy::SortAscending());
+  // Running totals from the middle outwards, so that no outlier is added and then taken away.
+  const size_t middle = pixels.size() / 2;
+  const double pivot = pixels[middle];
+  totals.resize(pixels.size() + 1);
+  Moments up = totals[middle] = {};
+  Moments down;
+  for (size_t i = 0; middle + i < pixels.size(); ++i) {
+    const double above = pixels[middle + i] - pivot;
+    totals[middle + i + 1] = up = {up.sum + above, up.squares + above * above};
+    if (i == middle) break;
+    const double below = pixels[middle - i - 1] - pivot;
+    totals[middle - i - 1] = down = {down.sum - below, down.squares - below * below};
+  }
+
   std::span<const float> kept = pixels;
   while (true) {
     const double median = (double{kept[kept.size() / 2]} + kept[(kept.size() - 1) / 2]) / 2;
-    double sum = 0;
-    double squares = 0;
-    for (const float pixel : kept) {
-      sum += pixel - median;
-      squares += (pixel - median) * (pixel - median);
-    }
-    const double skew = sum / kept.size();
-    const double sigma = std::sqrt(std::max(0.0, squares / kept.size() - skew * skew));
+    const Moments* first = &totals[kept.data() - pixels.data()];
+    const double mean = (first[kept.size()].sum - first->sum) / kept.size();
+    const double square = (first[kept.size()].squares - first->squares) / kept.size();
+    const double skew = mean - (median - pivot);
+    const double sigma = std::sqrt(std::max(0.0, square - mean * mean));
     const std::span<const float> next(std::ranges::lower_bound(kept, median - 3 * sigma),
                                       std::ranges::upper_bound(kept, median + 3 * sigma));
     // A sky of few counts would clip down to one value and seem to have no noise.
@@ -82,50 +99,6 @@ Image MedianFilter(const Image& mesh) {
   return filtered;
 }
 
-// A natural cubic spline through `nodes`, which lie at the centres of equal parts of `out`.
-// OpenCV's resize would go flat in the outer half cells, and leave a gradient there to detect.
-void Spline(std::span<const float> nodes, std::span<float> out) {
-  const int count = nodes.size();
-  if (count == 1) {
-    std::ranges::fill(out, nodes[0]);
-    return;
-  }
-  // A sixth of the second derivative at each node, from the tridiagonal system.
-  std::vector<double> bend(count);
-  std::vector<double> factor(count);
-  for (int i = 1; i < count - 1; ++i) {
-    factor[i] = 1 / (4 - factor[i - 1]);
-    bend[i] = (double{nodes[i + 1]} - 2.0 * nodes[i] + nodes[i - 1] - bend[i - 1]) * factor[i];
-  }
-  for (int i = count - 2; i > 0; --i) bend[i] -= factor[i] * bend[i + 1];
-
-  const double step = static_cast<double>(count) / out.size();
-  for (size_t at = 0; at < out.size(); ++at) {
-    const double place = (at + 0.5) * step - 0.5;
-    const int i = std::clamp(static_cast<int>(place), 0, count - 2);
-    const double t = place - i;
-    const double s = 1 - t;
-    out[at] =
-        s * nodes[i] + t * nodes[i + 1] + (s * s * s - s) * bend[i] + (t * t * t - t) * bend[i + 1];
-  }
-}
-
-Image Interpolate(const Image& mesh, int width, int height) {
-  Image tall(mesh.width(), height);
-  std::vector<float> nodes(mesh.height());
-  std::vector<float> column(height);
-  for (int x = 0; x < mesh.width(); ++x) {
-    for (int y = 0; y < mesh.height(); ++y) nodes[y] = mesh(x, y);
-    Spline(nodes, column);
-    for (int y = 0; y < height; ++y) tall(x, y) = column[y];
-  }
-  Image level(width, height);
-  for (int y = 0; y < height; ++y) {
-    Spline(std::span(&tall(0, y), tall.width()), std::span(&level(0, y), width));
-  }
-  return level;
-}
-
 }  // namespace
 
 absl::StatusOr<Background> EstimateBackground(const Image& image) {
@@ -136,17 +109,17 @@ absl::StatusOr<Background> EstimateBackground(const Image& image) {
   const auto left = [&](int64_t column) { return column * image.width() / mesh.width(); };
   const auto bottom = [&](int64_t row) { return row * image.height() / mesh.height(); };
   std::vector<float> pixels;
+  std::vector<Moments> totals;
   for (int row = 0; row < mesh.height(); ++row) {
     for (int column = 0; column < mesh.width(); ++column) {
       pixels.clear();
       const int right = left(column + 1);
       for (int y = bottom(row); y < bottom(row + 1); ++y) {
-        for (int x = left(column); x < right; ++x) {
-          if (!std::isnan(image(x, y))) pixels.push_back(image(x, y));
-        }
+        pixels.insert(pixels.end(), image.Row(y) + left(column), image.Row(y) + right);
       }
+      EraseMissing(pixels);
       if (pixels.empty()) continue;
-      const Cell cell = MeasureCell(pixels);
+      const Cell cell = MeasureCell(pixels, totals);
       mesh(column, row) = cell.level;
       sigmas(column, row) = cell.sigma;
       counts(column, row) = pixels.size();
@@ -165,7 +138,7 @@ absl::StatusOr<Background> EstimateBackground(const Image& image) {
   }
   if (noise.empty()) return Invalid("the frame is constant");
   FillGaps(mesh);
-  return Background{Interpolate(MedianFilter(mesh), image.width(), image.height()),
+  return Background{{MedianFilter(mesh), image.width(), image.height()},
                     static_cast<float>(Median(noise))};
 }
 

@@ -2,11 +2,12 @@
 
 #include "absl/status/statusor.h"
 #include "common/image/image.h"
+#include "common/sky/surface.h"
 
 namespace rbserve {
 
 struct Background {
-  Image level;
+  Surface level;
   float rms = 0;  // One figure for the frame: the median over the mesh.
 };
 

@@ -1,9 +1,13 @@
 #include "common/sky/deblend.h"
 
 #include <algorithm>
+#include <bit>
+#include <climits>
 #include <numbers>
+#include <ranges>
+#include <span>
 
-#include "absl/container/flat_hash_map.h"
+#include "hwy/contrib/sort/vqsort.h"
 
 namespace rbserve {
 namespace {
@@ -12,22 +16,86 @@ constexpr int kLevels = 32;
 constexpr double kMinContrast = 0.005;
 constexpr int kMinBranchArea = 3;
 
+// A number for each place in and around an island, -1 to begin with. Each row holds only its own
+// stretch, so a long diagonal trail takes no more room than its pixels.
+class Grid {
+ public:
+  // `island` is in the frame's order.
+  explicit Grid(const std::vector<Pixel>& island)
+      : first_row_(island.front().y - 1), starts_(island.back().y - first_row_ + 2) {
+    std::vector<std::pair<int, int>> stretches(starts_.size(), {INT_MAX, INT_MIN});
+    for (size_t first = 0, last = 0; first < island.size(); first = ++last) {
+      while (last + 1 < island.size() && island[last + 1].y == island[first].y) ++last;
+      for (const int dy : {-1, 0, 1}) {
+        auto& [left, right] = stretches[island[first].y + dy - first_row_];
+        left = std::min(left, island[first].x - 1);
+        right = std::max(right, island[last].x + 1);
+      }
+    }
+    ptrdiff_t size = 0;
+    for (size_t row = 0; row < starts_.size(); ++row) {
+      starts_[row] = size - stretches[row].first;
+      size += stretches[row].second - stretches[row].first + 1;
+    }
+    cells_.assign(size, -1);
+  }
+
+  int& operator()(int x, int y) { return cells_[starts_[y - first_row_] + x]; }
+
+ private:
+  int first_row_;
+  std::vector<ptrdiff_t> starts_;
+  std::vector<int> cells_;
+};
+
+// Whether two pixels have no brighter neighbour. Most islands have one peak, and cannot split.
+bool HasTwoPeaks(const std::vector<Pixel>& island, Grid grid) {
+  // Positive floats are in the order of their bits.
+  for (const Pixel& pixel : island) grid(pixel.x, pixel.y) = std::bit_cast<int>(pixel.value);
+  int peaks = 0;
+  for (const Pixel& pixel : island) {
+    int highest = 0;
+    for (const int dy : {-1, 0, 1}) {
+      const int* row = &grid(pixel.x, pixel.y + dy);
+      highest = std::max({highest, row[-1], row[0], row[1]});
+    }
+    peaks += highest == std::bit_cast<int>(pixel.value);
+  }
+  return peaks > 1;
+}
+
+std::vector<Pixel> BrightestFirst(const std::vector<Pixel>& island) {
+  std::vector<uint64_t> keys(island.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = uint64_t{~std::bit_cast<uint32_t>(island[i].value)} << 32 | i;
+  }
+  hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending());
+  std::vector<Pixel> sorted(island.size());
+  for (size_t i = 0; i < keys.size(); ++i) sorted[i] = island[static_cast<uint32_t>(keys[i])];
+  return sorted;
+}
+
 // The connected sets of an island's brightest pixels, as the level falls and more are added.
 class Components {
  public:
-  explicit Components(const std::vector<Pixel>& brightest_first) : pixels_(brightest_first) {}
+  Components(const std::vector<Pixel>& brightest_first, Grid grid)
+      : pixels_(brightest_first), index_(std::move(grid)) {
+    nodes_.reserve(pixels_.size());
+  }
 
   void LowerTo(double level) {
     for (int i = nodes_.size(); i < std::ssize(pixels_) && pixels_[i].value > level; ++i) {
       const Pixel& pixel = pixels_[i];
       nodes_.push_back({.parent = i, .last = i, .flux = pixel.value});
-      roots_.push_back(i);
+      int joined = -1;
       for (int y = pixel.y - 1; y <= pixel.y + 1; ++y) {
-        for (int x = pixel.x - 1; x <= pixel.x + 1; ++x) {
-          if (const auto found = index_.find({x, y}); found != index_.end()) Join(found->second, i);
+        for (const int other : std::span(&index_(pixel.x - 1, y), 3)) {
+          if (other < 0 || nodes_[other].parent == joined) continue;
+          joined = Join(other, i);
         }
       }
-      index_[{pixel.x, pixel.y}] = i;
+      if (joined < 0) roots_.push_back(i);
+      index_(pixel.x, pixel.y) = i;
     }
     std::erase_if(roots_, [&](int i) { return nodes_[i].parent != i; });
   }
@@ -58,21 +126,21 @@ class Components {
   };
 
   // The brighter root stays, so a root is its component's peak.
-  void Join(int a, int b) {
-    const int root = std::min(Root(a), Root(b));
-    const int other = std::max(Root(a), Root(b));
-    if (root == other) return;
+  int Join(int a, int b) {
+    const auto [root, other] = std::minmax({Root(a), Root(b)});
+    if (root == other) return root;
     nodes_[other].parent = root;
     nodes_[nodes_[root].last].next = other;
     nodes_[root].last = nodes_[other].last;
     nodes_[root].area += nodes_[other].area;
     nodes_[root].flux += nodes_[other].flux;
+    return root;
   }
 
   const std::vector<Pixel>& pixels_;
   std::vector<Node> nodes_;
   std::vector<int> roots_;
-  absl::flat_hash_map<std::pair<int, int>, int> index_;
+  Grid index_;
 };
 
 // A component at the lowest level at which it stood alone.
@@ -84,28 +152,31 @@ struct Core {
 
 // Follows the significant branches down from the peak. Each has one core, or those that it joined.
 std::vector<Core> FindCores(Components& components, double peak, double threshold, double flux) {
-  std::vector<std::vector<Core>> branches;
+  const double ratio = std::pow(peak / threshold, 1.0 / kLevels);
+  std::vector<std::pair<int, Core>> cores;  // Each with the root of its branch.
+  std::vector<std::pair<int, Core>> next;
+  double level = peak;
   for (int step = kLevels - 1; step >= 0; --step) {
-    const double level = threshold * std::pow(peak / threshold, 1.0 * step / kLevels);
+    level = step > 0 ? level / ratio : threshold;
     components.LowerTo(level);
-    absl::flat_hash_map<int, std::vector<Core>> inherited;
-    for (const std::vector<Core>& cores : branches) {
-      std::vector<Core>& joined = inherited[components.Root(cores[0].peak)];
-      joined.insert(joined.end(), cores.begin(), cores.end());
-    }
-    branches.clear();
+    for (auto& [root, core] : cores) root = components.Root(root);
+    const auto root_of = &std::pair<int, Core>::first;
+    if (!std::ranges::is_sorted(cores, {}, root_of)) std::ranges::stable_sort(cores, {}, root_of);
+    next.clear();
     for (const int root : components.roots()) {
       const int area = components.area(root);
-      if (const auto found = inherited.find(root);
-          found != inherited.end() && found->second.size() > 1) {
-        branches.push_back(std::move(found->second));
+      if (const auto joined = std::ranges::equal_range(cores, root, {}, root_of);
+          joined.size() > 1) {
+        next.insert(next.end(), joined.begin(), joined.end());
       } else if (area >= kMinBranchArea &&
                  components.flux(root) - level * area > kMinContrast * flux) {
-        branches.push_back({{root, area, level}});
+        next.emplace_back(root, Core{root, area, level});
       }
     }
+    std::swap(cores, next);
   }
-  return branches.empty() ? std::vector<Core>() : branches[0];
+  const auto found = std::views::values(cores);
+  return {found.begin(), found.end()};
 }
 
 // Gives each pixel outside the cores to the core whose Gaussian is brightest there.
@@ -142,12 +213,17 @@ std::vector<Footprint> ShareOut(const std::vector<Pixel>& island, const Componen
 }  // namespace
 
 std::vector<Footprint> Deblend(std::vector<Pixel> island, float threshold) {
-  std::ranges::stable_sort(island, std::greater(), &Pixel::value);
   const Ellipse whole = Ellipse::Of(island);
-  Components components(island);
-  const std::vector<Core> cores = FindCores(components, island[0].value, threshold, whole.flux);
-  if (cores.size() < 2) return {{std::move(island), whole}};
-  return ShareOut(island, components, cores);
+  Grid grid(island);
+  if (std::ssize(island) >= 2 * kMinBranchArea && HasTwoPeaks(island, grid)) {
+    const std::vector<Pixel> sorted = BrightestFirst(island);
+    Components components(sorted, std::move(grid));
+    const std::vector<Core> cores = FindCores(components, sorted[0].value, threshold, whole.flux);
+    if (cores.size() > 1) return ShareOut(sorted, components, cores);
+  }
+  std::vector<Footprint> one(1);
+  one[0] = {std::move(island), whole};
+  return one;
 }
 
 }  // namespace rbserve

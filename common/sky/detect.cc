@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <iterator>
+#include <opencv2/core/utility.hpp>
 
 #include "common/base/status.h"
 #include "common/sky/background.h"
 #include "common/sky/clean.h"
 #include "common/sky/deblend.h"
+#include "common/sky/islands.h"
 #include "common/sky/photometry.h"
 #include "common/sky/saturation.h"
 #include "common/sky/stellarity.h"
@@ -14,14 +16,18 @@
 namespace rbserve {
 
 absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& options) {
+  // For all that follows detection. Callers spread frames over their own threads.
+  [[maybe_unused]] static const bool kSerial = (cv::setNumThreads(0), true);
   RB_ASSIGN_OR_RETURN(const Background background, EstimateBackground(image));
   Detections found{.signal = image, .rms = background.rms, .saturation = options.saturation};
   // Frames in physical units often keep the gain of their raw counts.
   if (options.gain > 0.5 / found.rms) found.gain = options.gain;
-  std::vector<float>& signal = found.signal.pixels();
-  for (size_t i = 0; i < signal.size(); ++i) {
+  for (int y = 0; y < image.height(); ++y) {
+    const std::span<float> row(&found.signal(0, y), image.width());
+    background.level.SubtractFrom(row, y);
     // The bound keeps sums finite where a pipeline fills bad pixels with the largest float.
-    signal[i] = std::clamp((signal[i] - background.level.pixels()[i]) / found.rms, -1e15F, 1e15F);
+    const float rms = found.rms;
+    for (float& pixel : row) pixel = std::clamp(pixel / rms, -1e15F, 1e15F);
   }
 
   std::vector<Footprint> footprints;

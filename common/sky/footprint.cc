@@ -1,8 +1,5 @@
 #include "common/sky/footprint.h"
 
-#include <opencv2/core.hpp>
-#include <opencv2/imgproc.hpp>
-
 namespace rbserve {
 
 Ellipse Ellipse::Of(const std::vector<Pixel>& pixels) {
@@ -31,32 +28,6 @@ Ellipse Ellipse::Of(const std::vector<Pixel>& pixels) {
 
 double Ellipse::SemiMajor() const {
   return std::sqrt((xx + yy) / 2 + std::hypot((xx - yy) / 2, xy));
-}
-
-std::vector<std::vector<Pixel>> FindIslands(const Image& signal, float threshold, int min_area) {
-  // Callers spread frames over their own threads.
-  [[maybe_unused]] static const bool kSerial = (cv::setNumThreads(0), true);
-
-  cv::Mat1f smooth = cv::Mat(signal.pixels(), /*copyData=*/true).reshape(1, signal.height());
-  cv::patchNaNs(smooth, 0);
-  const cv::Matx13f kernel(0.25F, 0.5F, 0.25F);
-  cv::sepFilter2D(smooth, smooth, CV_32F, kernel, kernel, {-1, -1}, 0, cv::BORDER_CONSTANT);
-  cv::Mat1b above(smooth.size());
-  for (int y = 0; y < signal.height(); ++y) {
-    for (int x = 0; x < signal.width(); ++x) {
-      above(y, x) = smooth(y, x) > threshold && !std::isnan(signal(x, y));
-    }
-  }
-
-  cv::Mat1i labels;
-  std::vector<std::vector<Pixel>> islands(cv::connectedComponents(above, labels, 8, CV_32S));
-  for (int y = 0; y < signal.height(); ++y) {
-    for (int x = 0; x < signal.width(); ++x) {
-      if (labels(y, x) != 0) islands[labels(y, x)].push_back({x, y, smooth(y, x)});
-    }
-  }
-  std::erase_if(islands, [&](const auto& island) { return std::ssize(island) < min_area; });
-  return islands;
 }
 
 }  // namespace rbserve

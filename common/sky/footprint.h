@@ -44,8 +44,4 @@ struct Footprint {
   std::vector<Pixel> absorbed;  // From detections in its wings. They add to its area and no more.
 };
 
-// Smooths with SExtractor's default 3×3 filter, and finds the 8-connected sets of at least
-// `min_area` pixels above `threshold`. No missing pixel is in any.
-std::vector<std::vector<Pixel>> FindIslands(const Image& signal, float threshold, int min_area);
-
 }  // namespace rbserve

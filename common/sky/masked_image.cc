@@ -49,16 +49,25 @@ double Surroundings(const Image& image, int x, int y, int step) {
 
 MaskedImage MakeMasked(const Image& image, const Noise& noise, std::optional<double> saturation,
                        int margin) {
-  MaskedImage masked;
-  masked.pixels = masked.badness = Image(image.width() + 2 * margin, image.height() + 2 * margin);
+  const int width = image.width() + 2 * margin;
+  const int height = image.height() + 2 * margin;
+  MaskedImage masked{{width, height, kMissing}, {width, height}};
+  for (int y = 0; y < image.height(); ++y) {
+    std::transform(image.Row(y), image.Row(y) + image.width(), &masked.pixels(margin, margin + y),
+                   [sky = noise.sky, inverse = 1 / noise.sigma](float pixel) {
+                     return std::clamp<float>((pixel - sky) * inverse, -1e15F, 1e15F);
+                   });
+  }
   const double ceiling = saturation.value_or(HUGE_VAL);
   std::vector<Hole> holes;
-  for (int y = 0; y < masked.pixels.height(); ++y) {
-    for (int x = 0; x < masked.pixels.width(); ++x) {
+  for (int y = 0; y < height; ++y) {
+    for (int x = 0; x < width; ++x) {
       const float pixel = image.OrMissing(x - margin, y - margin);
-      masked.pixels(x, y) = std::clamp((pixel - noise.sky) / noise.sigma, -1e15, 1e15);
-      if (std::isnan(pixel)) holes.push_back({x, y});
-      if (!(pixel >= ceiling)) continue;
+      if (pixel < ceiling) continue;
+      if (std::isnan(pixel)) {
+        holes.push_back({x, y});
+        continue;
+      }
       // Charge spills into the pixels around.
       for (const auto& [dx, dy] : {std::pair{0, 0}, {-1, 0}, {1, 0}, {0, -1}, {0, 1}}) {
         if (masked.badness.Contains(x + dx, y + dy)) masked.badness(x + dx, y + dy) = kClipped;

@@ -34,25 +34,57 @@ class Surroundings {
     const int bottom = std::ceil(ellipse_.y - reach_y);
     const int top = std::floor(ellipse_.y + reach_y);
     Sums sums{.incomplete = !signal_.Contains(left, bottom) || !signal_.Contains(right, top)};
+    // Along a row, the squared distance is that of the chord's middle plus a parabola.
+    const double slant = ellipse_.xy / ellipse_.yy;
+    const double chord_variance = ellipse_.xx - slant * ellipse_.xy;
     for (int y = std::max(bottom, 0); y <= std::min(top, signal_.height() - 1); ++y) {
-      for (int x = std::max(left, 0); x <= std::min(right, signal_.width() - 1); ++x) {
-        const double distance2 = ellipse_.Distance2(x, y);
-        if (distance2 > radius * radius) continue;
-        float value = Usable(x, y);
-        if (std::isnan(value)) {
-          ++sums.replaced;
-          value = Usable(std::lround(2 * ellipse_.x - x), std::lround(2 * ellipse_.y - y));
-          if (std::isnan(value)) value = 0;
-        }
-        ++sums.area;
-        sums.flux += value;
-        sums.radial_flux += value * std::sqrt(distance2);
-      }
+      const double dy = y - ellipse_.y;
+      const double middle = ellipse_.x + slant * dy;
+      const double least = dy * dy / ellipse_.yy;
+      const double half = std::sqrt(std::max(radius * radius - least, 0.0) * chord_variance);
+      const int first = std::max<int>(std::ceil(middle - half), 0);
+      const int last = std::min<int>(std::floor(middle + half), signal_.width() - 1);
+      AddChord(y, first, last, middle, least, 1 / chord_variance, sums);
     }
     return sums;
   }
 
  private:
+  void AddChord(int y, int first, int last, double middle, float least, float curvature,
+                Sums& sums) const {
+    const float* values = signal_.Row(y);
+    const int* owners = &owners_[static_cast<size_t>(y) * signal_.width()];
+    const float start = first - middle;
+    const auto distance = [&](int x) {
+      const float dx = start + static_cast<float>(x - first);
+      return std::sqrt(least + curvature * dx * dx);
+    };
+    const auto usable = [&](int x) {
+      return ((owners[x] < 0) | (owners[x] == self_)) & !std::isnan(values[x]);
+    };
+    float flux = 0;
+    float radial_flux = 0;
+    int replaced = 0;
+#pragma omp simd reduction(+ : flux, radial_flux, replaced)
+    for (int x = first; x <= last; ++x) {
+      const float pixel = values[x];
+      const float value = usable(x) ? pixel : 0;
+      replaced += !usable(x);
+      flux += value;
+      radial_flux += value * distance(x);
+    }
+    for (int x = first; replaced > 0 && x <= last; ++x) {
+      if (usable(x)) continue;
+      const float value = ZeroIfMissing(Usable(mirror_x_ - x, mirror_y_ - y));
+      flux += value;
+      radial_flux += value * distance(x);
+    }
+    sums.flux += flux;
+    sums.radial_flux += radial_flux;
+    sums.area += std::max(last - first + 1, 0);
+    sums.replaced += replaced;
+  }
+
   float Usable(int x, int y) const {
     if (!signal_.Contains(x, y)) return kMissing;
     const int owner = owners_[static_cast<size_t>(y) * signal_.width() + x];
@@ -63,13 +95,15 @@ class Surroundings {
   const std::vector<int>& owners_;
   int self_;
   const Ellipse& ellipse_;
+  int mirror_x_ = std::lround(2 * ellipse_.x);
+  int mirror_y_ = std::lround(2 * ellipse_.y);
 };
 
-// The unsmoothed pixels above a fifth of the peak, brightest first.
+// The unsmoothed pixels above a fifth of the peak, which comes first.
 std::vector<Pixel> Core(const Image& signal, const Footprint& footprint) {
   std::vector<Pixel> core = footprint.pixels;
   for (Pixel& pixel : core) pixel.value = signal(pixel.x, pixel.y);
-  std::ranges::stable_sort(core, std::greater(), &Pixel::value);
+  std::swap(core[0], *std::ranges::max_element(core, {}, &Pixel::value));
   const float floor = std::max(core[0].value / 5, 0.0F);
   std::erase_if(core, [&](const Pixel& pixel) { return pixel.value <= floor; });
   return core;
@@ -90,8 +124,9 @@ float FitFwhm(const std::vector<Pixel>& core, const Ellipse& centre) {
     weights += weight;
     r += weight * radius2;
     rr += weight * radius2 * radius2;
-    l += weight * std::log(value);
-    rl += weight * radius2 * std::log(value);
+    const double weighted_log = weight * std::log(pixel.value);
+    l += weighted_log;
+    rl += radius2 * weighted_log;
     above_half += value > core[0].value / 2;
   }
   const double spread = weights * rr - r * r;

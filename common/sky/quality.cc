@@ -69,6 +69,13 @@ struct Census {
   int whole = 0;
 };
 
+// In a large frame all of the strongest may saturate in the reference, and so be masked.
+std::vector<Source> Unmasked(std::vector<Source> stars, const Detections& difference) {
+  std::erase_if(stars,
+                [&](const Source& star) { return !difference.signal.Covers(star.position); });
+  return stars;
+}
+
 absl::Status CheckNoWholeStars(const Detections& found, bool positive) {
   const Census census(found);
   // Trails and haloes have no dip either, and can be three quarters of a usable difference.
@@ -105,7 +112,7 @@ absl::Status CheckDifference(const Detections& difference) {
 absl::Status CheckSubtraction(const Detections& science, const Detections& difference,
                               const std::vector<Source>& stars) {
   std::vector<float> shares;
-  for (const Source& star : Strongest(stars)) {
+  for (const Source& star : Strongest(Unmasked(stars, difference))) {
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing == 0 && before.net > 0) shares.push_back(after.net / before.net);
@@ -123,7 +130,7 @@ absl::Status CheckSubtraction(const Detections& science, const Detections& diffe
 absl::Status CheckResiduals(const Detections& science, const Detections& difference,
                             const std::vector<Source>& stars) {
   std::vector<float> shares;
-  for (const Source& star : Strongest(stars)) {
+  for (const Source& star : Strongest(Unmasked(stars, difference))) {
     const Light before = LightAround(science.signal, star);
     const Light after = LightAround(difference.signal, star);
     if (after.missing > 0 || before.net <= 0) continue;

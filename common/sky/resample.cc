@@ -3,12 +3,15 @@
 #include <numbers>
 #include <numeric>
 
+#include "common/base/parallel.h"
+#include "hwy/highway.h"
+
 namespace rbserve {
 namespace {
 
 constexpr int kTaps = 6;
 constexpr int kSteps = 1024;
-using Weights = std::array<float, kTaps>;
+using Weights = std::array<float, 8>;  // Two vectors of four, so the last two are 0.
 
 // Lanczos weights alone move a smooth image by up to 0.02 pixel, so they are corrected to keep a
 // constant and a slope.
@@ -34,6 +37,11 @@ std::vector<Weights> MakeWeights() {
   return table;
 }
 
+const std::vector<Weights>& WeightTable() {
+  static const std::vector<Weights> kTable = MakeWeights();
+  return kTable;
+}
+
 // The pixel at or before a FITS coordinate, and how far past it that lies.
 struct Place {
   Place(double coordinate, int length) {
@@ -41,10 +49,7 @@ struct Place {
     index = static_cast<int>(at);
     fraction = at - index;
   }
-  const Weights& weights() const {
-    static const std::vector<Weights> kTable = MakeWeights();
-    return kTable[static_cast<int>(fraction * 2 * kSteps + 1) / 2];
-  }
+  int step() const { return static_cast<int>(fraction * 2 * kSteps + 1) / 2; }
 
   int index;
   float fraction;
@@ -66,8 +71,8 @@ float Bilinear(const Image& image, Position at) {
 float Interpolate(const Image& image, Position at) {
   const Place x(at.x, image.width());
   const Place y(at.y, image.height());
-  const Weights& across = x.weights();
-  const Weights& up = y.weights();
+  const Weights& across = WeightTable()[x.step()];
+  const Weights& up = WeightTable()[y.step()];
   std::array<int, kTaps> columns;
   for (int i = 0; i < kTaps; ++i) columns[i] = std::clamp(x.index + i - 2, 0, image.width() - 1);
   float sum = 0;
@@ -80,18 +85,61 @@ float Interpolate(const Image& image, Position at) {
   return sum;
 }
 
+void InterpolateRow(const Image& image, std::span<const Position> row, float* out) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::FixedTag<float, 4> d;  // Which every processor has.
+  const Weights* table = WeightTable().data();
+  const int width = image.width();
+  const int height = image.height();
+  for (const Position at : row) {
+    if (!(at.x >= 3 && at.y >= 3 && at.x < width - 4 && at.y < height - 2)) {
+      *out++ = Interpolate(image, at);
+      continue;
+    }
+    const int x = at.x;
+    const int y = at.y;
+    const Weights& across = table[static_cast<int>((at.x - x) * kSteps + 0.5)];
+    const Weights& up = table[static_cast<int>((at.y - y) * kSteps + 0.5)];
+    const float* pixels = image.Row(y - 3) + x - 3;
+    auto left = hn::Zero(d);
+    auto right = hn::Zero(d);
+    for (int j = 0; j < kTaps; ++j, pixels += width) {
+      const auto weight = hn::Set(d, up[j]);
+      left = hn::MulAdd(weight, hn::LoadU(d, pixels), left);
+      right = hn::MulAdd(weight, hn::LoadU(d, pixels + 4), right);
+    }
+    *out++ = hn::ReduceSum(
+        d, hn::MulAdd(left, hn::LoadU(d, &across[0]), hn::Mul(right, hn::LoadU(d, &across[4]))));
+  }
+}
+
 MaskedImage Resample(const MaskedImage& source, const Transform& to_source, int width, int height,
-                     int margin) {
-  MaskedImage out;
-  out.pixels = out.badness = Image(width + 2 * margin, height + 2 * margin);
+                     int margin, int threads) {
+  MaskedImage out{{width + 2 * margin, height + 2 * margin},
+                  {width + 2 * margin, height + 2 * margin}};
   const Box covered{{0.75, 0.75}, {source.pixels.width() + 0.25, source.pixels.height() + 0.25}};
-  for (int y = 0; y < out.pixels.height(); ++y) {
-    for (int x = 0; x < out.pixels.width(); ++x) {
-      const Position at = to_source({x + 1.0 - margin, y + 1.0 - margin});
-      out.pixels(x, y) = Interpolate(source.pixels, at);
-      out.badness(x, y) = covered.Contains(at) ? Bilinear(source.badness, at) : kInterpolated;
+  // Most of a frame is far from any bad pixel, and a coarse map tells that.
+  constexpr int kCell = 16;
+  Image near_bad(source.badness.width() / kCell + 1, source.badness.height() / kCell + 1);
+  for (int y = 0; y < source.badness.height(); ++y) {
+    for (int x = 0; x < source.badness.width(); ++x) {
+      if (source.badness(x, y) == 0) continue;
+      for (const int i : {0, 1, 2, 3}) near_bad((x + i % 2) / kCell, (y + i / 2) / kCell) = 1;
     }
   }
+  ParallelFor(out.pixels.height(), threads, [&](int y) {
+    std::vector<Position> row(out.pixels.width());
+    to_source.MapRow({1.0 - margin, y + 1.0 - margin}, row);
+    InterpolateRow(source.pixels, row, &out.pixels(0, y));
+    for (int x = 0; const Position at : row) {
+      if (!covered.Contains(at)) {
+        out.badness(x, y) = kInterpolated;
+      } else if (near_bad(static_cast<int>(at.x) / kCell, static_cast<int>(at.y) / kCell) != 0) {
+        out.badness(x, y) = Bilinear(source.badness, at);
+      }
+      ++x;
+    }
+  });
   return out;
 }
 

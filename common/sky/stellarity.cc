@@ -26,15 +26,23 @@ Concentration MeasureConcentration(const Image& signal, Position centre, double 
   double narrow2 = 0;
   double wide2 = 0;
   double cross = 0;
-  for (int y = NearestIndex(centre.y) - reach; y <= NearestIndex(centre.y) + reach; ++y) {
-    for (int x = NearestIndex(centre.x) - reach; x <= NearestIndex(centre.x) + reach; ++x) {
-      const float value = signal.OrMissing(x, y);
-      if (std::isnan(value)) continue;
-      const double radius2 = std::pow(x + 1 - centre.x, 2) + std::pow(y + 1 - centre.y, 2);
-      const double w = std::exp(-radius2 / (2 * wide_sigma * wide_sigma));
-      const double n = w * w * w * w;
-      narrow += n * value;
-      wide += w * value;
+  // A Gaussian is the product of one along each axis.
+  const auto window = [&](int pixel, double at) {
+    return std::exp(-std::pow(pixel + 1 - at, 2) / (2 * wide_sigma * wide_sigma));
+  };
+  const int left = std::max(NearestIndex(centre.x) - reach, 0);
+  std::vector<double> across(std::min(NearestIndex(centre.x) + reach + 1, signal.width()) - left);
+  for (size_t i = 0; i < across.size(); ++i) across[i] = window(left + i, centre.x);
+  const int top = std::min(NearestIndex(centre.y) + reach, signal.height() - 1);
+  for (int y = std::max(NearestIndex(centre.y) - reach, 0); y <= top; ++y) {
+    const double up = window(y, centre.y);
+    const float* row = signal.Row(y) + left;
+    for (size_t i = 0; i < across.size(); ++i) {
+      if (std::isnan(row[i])) continue;
+      const double w = up * across[i];
+      const double n = (w * w) * (w * w);
+      narrow += n * row[i];
+      wide += w * row[i];
       narrow2 += n * n;
       wide2 += w * w;
       cross += n * w;

@@ -2,6 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "common/base/parallel.h"
 #include "common/base/statistics.h"
 #include "common/base/status.h"
 #include "common/sky/background.h"
@@ -17,14 +18,18 @@ namespace {
 constexpr double kClearlySharper = 0.95;
 
 // A bad pixel spoils those that the kernel spreads it to.
-MaskedImage Blur(const MaskedImage& image, int radius,
-                 absl::FunctionRef<Image(Position)> kernel_at) {
-  MaskedImage blurred{Convolve(image.pixels, radius, kernel_at),
-                      Convolve(image.badness, radius, [&](Position at) {
-                        Image kernel = kernel_at(at);
-                        for (float& weight : kernel.pixels()) weight = std::abs(weight);
-                        return Normalised(std::move(kernel));
-                      })};
+MaskedImage Blur(const MaskedImage& image, int radius, absl::FunctionRef<Image(Position)> kernel_at,
+                 int threads = 1) {
+  const auto reach_at = [&](Position at) {
+    Image kernel = kernel_at(at);
+    for (float& weight : kernel.pixels()) weight = std::abs(weight);
+    return Normalised(std::move(kernel));
+  };
+  MaskedImage blurred;
+  ParallelFor(2, threads, [&](size_t i) {
+    if (i == 0) blurred.pixels = Convolve(image.pixels, radius, kernel_at);
+    if (i == 1) blurred.badness = Convolve(image.badness, radius, reach_at);
+  });
   std::ranges::transform(blurred.badness.pixels(), image.badness.pixels(),
                          blurred.badness.pixels().begin(),
                          [](float spread, float own) { return std::max(spread, own); });
@@ -72,19 +77,21 @@ Image AlignedReference(const Exposure& reference, const Transform& to_reference,
                        int height) {
   const Noise noise = MeasureNoise(reference.image, reference.found);
   const Image filled = MakeMasked(reference.image, noise, {}, 0).pixels;
-  Image aligned(width, height, kMissing);
+  Image aligned(width, height);
+  std::vector<Position> row(width);
   for (int y = 0; y < height; ++y) {
+    to_reference.MapRow({1, y + 1.0}, row);
+    InterpolateRow(filled, row, &aligned(0, y));
     for (int x = 0; x < width; ++x) {
-      const Position at = to_reference({x + 1.0, y + 1.0});
-      if (!reference.image.Covers(at)) continue;
-      aligned(x, y) = Interpolate(filled, at) * noise.sigma + noise.sky;
+      aligned(x, y) =
+          reference.image.Covers(row[x]) ? aligned(x, y) * noise.sigma + noise.sky : kMissing;
     }
   }
   return aligned;
 }
 
 absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Exposure& reference,
-                                             const Alignment& alignment) {
+                                             const Alignment& alignment, int threads) {
   const int width = science.image.width();
   const int height = science.image.height();
   Subtraction self;
@@ -103,13 +110,19 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
 
   // With a margin, the kernel finds the reference's own pixels beyond the science frame's edge.
   // Spikes would pull the kernel towards 0. The science frame's come back in the difference.
-  const MaskedImage ours = WithoutSpikes(
-      MakeMasked(science.image, self.noise_, self.saturation_, radius), seeing.science);
   const double zoom = alignment.to_reference.Scale();
-  MaskedImage theirs =
-      Resample(WithoutSpikes(MakeMasked(reference.image, noise, reference.found.saturation, 0),
-                             seeing.reference * zoom),
-               alignment.to_reference, width, height, radius);
+  MaskedImage ours;
+  MaskedImage theirs;
+  ParallelFor(2, threads, [&](size_t i) {
+    if (i == 0) {
+      ours = WithoutSpikes(MakeMasked(science.image, self.noise_, self.saturation_, radius),
+                           seeing.science);
+    } else {
+      theirs = WithoutSpikes(MakeMasked(reference.image, noise, reference.found.saturation, 0),
+                             seeing.reference * zoom);
+    }
+  });
+  theirs = Resample(theirs, alignment.to_reference, width, height, radius, threads);
   std::vector<Position> stars = ChooseKernelStars(alignment, width, height);
   for (Position& star : stars) star = {star.x + radius, star.y + radius};
   self.convolves_science_ = seeing.science < kClearlySharper * seeing.reference;
@@ -134,7 +147,8 @@ absl::StatusOr<Subtraction> Subtraction::Fit(const Exposure& science, const Expo
   self.flux_ratio_ = scale * self.noise_.sigma / noise.sigma / (zoom * zoom);
 
   if (!self.convolves_science_) {
-    self.matched_ = Blur(theirs, kernel.radius, [&](Position at) { return kernel.At(at); });
+    self.matched_ =
+        Blur(theirs, kernel.radius, [&](Position at) { return kernel.At(at); }, threads);
     return self;
   }
   // The kernel's sum moves to the reference, so that the science frame keeps its flux.
@@ -167,10 +181,12 @@ Image Subtraction::Difference(const Image& science, Masking masking) const {
   // Only a blank difference has no background, and detection names that.
   if (const absl::StatusOr<Background> background = EstimateBackground(difference);
       background.ok()) {
-    std::ranges::transform(difference.pixels(), background->level.pixels(),
-                           difference.pixels().begin(), std::minus());
+    for (int y = 0; y < difference.height(); ++y) {
+      background->level.SubtractFrom(std::span(&difference(0, y), difference.width()), y);
+    }
   }
-  return convolves_science_ ? Whiten(difference, whitening_) : difference;
+  if (!convolves_science_) return difference;
+  return Whiten(difference, whitening_);
 }
 
 Image Subtraction::Response(const Image& source, Position position) const {

@@ -24,7 +24,7 @@ class Subtraction {
  public:
   // Fails, with the cause, where no kernel makes the stars cancel.
   static absl::StatusOr<Subtraction> Fit(const Exposure& science, const Exposure& reference,
-                                         const Alignment& alignment);
+                                         const Alignment& alignment, int threads = 1);
 
   enum class Masking {
     kSpoilt,       // All that saturated or missing pixels of either frame reach.

@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <numbers>
+#include <utility>
 
 namespace rbserve {
 
@@ -45,6 +46,19 @@ Position Transform::operator()(Position at) const {
     mapped.y += y_[i] * terms[i];
   }
   return mapped;
+}
+
+void Transform::MapRow(Position from, std::span<Position> to) const {
+  constexpr size_t kStride = 8;
+  Position start = (*this)(from);
+  for (size_t first = 0; first < to.size(); first += kStride) {
+    const Position end = (*this)({from.x + first + kStride, from.y});
+    const Position step{(end.x - start.x) / kStride, (end.y - start.y) / kStride};
+    for (int i = 0; std::cmp_less(i, std::min(kStride, to.size() - first)); ++i) {
+      to[first + i] = {start.x + i * step.x, start.y + i * step.y};
+    }
+    start = end;
+  }
 }
 
 double Transform::Determinant() const {

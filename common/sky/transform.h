@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "common/sky/polynomial.h"
@@ -21,6 +22,10 @@ class Transform {
   static Transform Fit(const std::vector<StarPair>& pairs, int highest_order = kHighestOrder);
 
   Position operator()(Position at) const;
+
+  // The same for `from` and the pixels to its right, one for each of `to`. Between every eighth it
+  // goes straight.
+  void MapRow(Position from, std::span<Position> to) const;
 
   int order() const { return order_; }
   // These describe its linear part.

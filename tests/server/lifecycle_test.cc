@@ -44,7 +44,7 @@ TEST_F(Lifecycle, UnderOverloadItRefusesStaysHealthyAndRecovers) {
   EXPECT_EQ(Health(address()), "SERVING");
   Must(Score(Star()));
   // rb-client backs off and gets there.
-  EXPECT_EQ(Client("score a.npy").out, calm);
+  EXPECT_TRUE(Client("score a.npy").out == calm);
 
   const Ran ran = load.Wait();
   EXPECT_THAT(ran.err, HasSubstr("the server is busy"));

@@ -22,12 +22,12 @@ TEST_F(Reload, PublishesAndLabelFlipsUnderLoadFailNoCall) {
   // Networks in the long form, as they are large enough for a leak to show.
   const auto publish = [&](int seed) {
     MustRun(Soaking() && seed % 4 != 0
-                ? absl::StrCat("rb-trainer train '" SOURCE_DIR
-                               "/tests/fixtures/format-1/set.fits' ",
+                ? absl::StrCat("rb-trainer train set.fits ",
                                "--from generic --epochs 1 --learning-rate 0.001 --promote ",
                                "--registry registry --name m --seed ", seed)
                 : TrainTiny(seed, "--promote"));
   };
+  if (Soaking()) MustRun("rb-trainer simulate --set set.fits --count 2");
   publish(1);
   Connect("--registry registry --poll 0.05");
   v1::ScoreBatchRequest stamps;

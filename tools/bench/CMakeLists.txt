@@ -1,3 +1,7 @@
 add_executable(rb-time-model time_model.cc)
 target_link_libraries(rb-time-model PRIVATE rb_cli rb_formats rb_registry rb_model_kinds hwy::hwy)
-add_custom_target(bench DEPENDS programs rb-time-model)
+add_executable(rb-time-detection time_detection.cc)
+target_link_libraries(rb-time-detection PRIVATE rb_frames)
+add_executable(rb-time-forest time_forest.cc)
+target_link_libraries(rb-time-forest PRIVATE rb_learn)
+add_custom_target(bench DEPENDS programs rb-time-detection rb-time-forest rb-time-model)

@@ -1,59 +1,101 @@
-"""Our forest against ONNX Runtime: the same trees and stamps, in turns, on the same core."""
+"""Our forest against ONNX Runtime's on the same trees, and its training against oneDAL's."""
 
-import os
 import subprocess
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import onnx_forest
+from astropy.io import fits
+from numpy.typing import NDArray
 from onnx_forest import Floats
 from programs import Programs
+from race import first_core, race, seconds
+from sklearn.metrics import roc_auc_score
+from sklearnex.ensemble import RandomForestClassifier
 
-ROUNDS = 7
 FEATURES = 21 * 21
+TREES = 100
+TRAINING_ROWS = 35_000
 
 
-def time_peer(score: Callable[[Floats], Floats], bins: Floats, size: int) -> float:
-    start = time.perf_counter()
-    for first in range(0, len(bins), size):
-        score(bins[first : first + size])
-    return len(bins) / (time.perf_counter() - start)
+def read_floats(path: Path) -> Floats:
+    return np.fromfile(path, dtype=np.float32)
 
 
-def spread(rates: list[float]) -> str:
-    return f"{median(rates):,.0f} ({min(rates):,.0f} to {max(rates):,.0f})"
+def simulate_stamps(programs: Programs, telescopes: int, out: Path) -> NDArray[np.uint8]:
+    """Writes the differences that can be scored as one array, and returns their labels."""
+    made = out.with_suffix(".fits")
+    programs.run("rb-trainer", "simulate", "--set", made, "--count", telescopes, "--overwrite")
+    stamps = fits.getdata(made)[:, -1]
+    usable = ~np.isnan(stamps[:, 14, 14])
+    np.save(out, stamps[usable])
+    return np.array(fits.getdata(made, "ROWS")["LABEL"][usable], dtype=np.uint8)
 
 
-def report(programs: Programs, version: Path, stamps: Path, work: Path) -> None:
-    # Our timer inherits this.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    peer = onnx_forest.load(version / "forest.bin")
-    command = [programs.folder / "rb-time-model", version, stamps, work]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as ours:
-        assert ours.stdin is not None and ours.stdout is not None
-        target = ours.stdout.readline().strip()
-        inputs = np.fromfile(work / "inputs.f32", dtype=np.float32).reshape(-1, FEATURES)
+@contextmanager
+def model_timer(
+    programs: Programs, version: Path, stamps: Path, work: Path
+) -> Iterator[Callable[[int], float]]:
+    """Yields the stamps a second at a size of batch. Leaves inputs.f32 and scores.f32 in `work`."""
+    command = programs.command("rb-time-model", version, stamps, work)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as timer:
+        assert timer.stdout is not None
+        timer.stdout.readline()
+
+        def rate(size: int) -> float:
+            assert timer.stdout is not None
+            print(size, file=timer.stdin, flush=True)
+            return float(timer.stdout.readline())
+
+        yield rate
+
+
+def scoring(programs: Programs, version: Path, stamps: Path, work: Path) -> None:
+    with first_core(), model_timer(programs, version, stamps, work) as ours:
+        score = onnx_forest.load(version / "forest.bin")
         # The peer gets its features binned. Our time includes the binning.
-        bins = onnx_forest.bin_features(inputs)
-        expected = peer(bins)
-        best = max((128, 512, len(bins)), key=lambda size: time_peer(peer, bins, size))
-        print(f"\nstamps a second on one core ({target}), median and range of {ROUNDS} turns")
-        print(f"{'':<15}{'rbserve':>32}{'ONNX Runtime':>28}{'ratio':>8}{'largest score gap':>20}")
-        for name, our_size, peer_size in (("batches", 512, best), ("one at a time", 1, 1)):
-            our_rates, peer_rates = [], []
-            for _ in range(ROUNDS):
-                print(our_size, file=ours.stdin, flush=True)
-                our_rates.append(float(ours.stdout.readline()))
-                peer_rates.append(time_peer(peer, bins, peer_size))
-            gap = np.abs(np.fromfile(work / "scores.f32", dtype=np.float32) - expected).max()
-            ratio = median(our_rates) / median(peer_rates)
-            print(
-                f"{name:<15}{spread(our_rates):>32}{spread(peer_rates):>28}{ratio:>7.1f}x{gap:>20.1g}"
-            )
-            if gap > 1e-6:
+        bins = onnx_forest.bin_features(read_floats(work / "inputs.f32").reshape(-1, FEATURES))
+        expected = score(bins)
+
+        def peer(size: int) -> float:
+            starts = range(0, len(bins), size)
+            return len(bins) / seconds(lambda: [score(bins[at : at + size]) for at in starts])
+
+        def accuracy() -> str:
+            if np.abs(read_floats(work / "scores.f32") - expected).max() > 1e-6:
                 raise RuntimeError("our scores are not ONNX Runtime's")
+            return "equal scores"
+
+        best = max((128, 512, len(bins)), key=peer)
+        for name, own, other in (("in batches", 512, best), ("one at a time", 1, 1)):
+            sides = partial(ours, own), partial(peer, other)
+            race(f"forest, {name}", "stamps a second", *sides, accuracy)
+
+
+def training(programs: Programs, version: Path, work: Path) -> None:
+    """`version` is any forest of 21×21 pixels, for its scaling."""
+    labels = simulate_stamps(programs, 330, work / "stamps.npy")
+    with model_timer(programs, version, work / "stamps.npy", work):
+        inputs = read_floats(work / "inputs.f32").reshape(-1, FEATURES)
+    labels[:TRAINING_ROWS].tofile(work / "labels.u8")
+    forest = RandomForestClassifier(TREES, max_features=25, n_jobs=2, random_state=1)
+
+    def ours() -> float:
+        options = ["--features", FEATURES, "--trees", TREES, "--threads", 2]
+        return float(programs.run("rb-time-forest", work, *options))
+
+    def peer() -> float:
+        return seconds(lambda: forest.fit(inputs[:TRAINING_ROWS], labels[:TRAINING_ROWS]))
+
+    def accuracy() -> str:
+        if not hasattr(forest, "_onedal_estimator"):
+            raise RuntimeError("scikit-learn did the work, and not oneDAL")
+        both = read_floats(work / "scores.f32"), forest.predict_proba(inputs[TRAINING_ROWS:])[:, 1]
+        own, other = (roc_auc_score(labels[TRAINING_ROWS:], scores) for scores in both)
+        return f"AUC {own:.3f}, to its {other:.3f}"
+
+    race(f"training {TREES} trees, two cores", "seconds", ours, peer, accuracy, turns=3)

@@ -8,32 +8,42 @@ from pathlib import Path
 import accuracy
 import alerts
 import forest_speed
+import frame_speed
 import generic
+import growth
+import race
+import serving_speed
 import xingming
 from programs import Programs
 
-PARTS = ("generic", "auto", "forests", "cnn", "xingming", "alerts")
+PARTS = ("speed", "growth", "generic", "auto", "forests", "cnn", "xingming", "alerts")
 
 
-def forests(programs: Programs, saao: Path, work: Path) -> None:
-    if saao.is_dir():
-        accuracy.report(programs, accuracy.FORESTS, saao, work)
-        stamps = saao / "test_triplets.npy"
+def speed(programs: Programs, data: Path, work: Path) -> None:
+    frames = data / "saao"
+    if data.is_dir():
+        accuracy.import_test_set(programs, frames, work)
+        stamps = frames / "test_triplets.npy"
     else:
-        print(f"{saao} is absent: no accuracy figures, and the forest is of a simulated sky")
-        programs.run("rb-trainer", "simulate", "--out", work / "sky", "--count", 40)
-        method = accuracy.FORESTS[-1]
-        build = [method.builder, *method.frames(work / "sky")]
-        programs.train(build, method.recipe(), work, method.name, 1)
-        stamps = work / "set.fits"
-    forest_speed.report(programs, work / "registry/given-differences/1", stamps, work)
+        print(f"{data} is absent: the forest is of a simulated sky, and braai is left out")
+        frames, stamps = work / "sky", work / "set.fits"
+        programs.run("rb-trainer", "simulate", "--out", frames, "--count", 40)
+    method = accuracy.FORESTS[-1]
+    programs.train([method.builder, *method.frames(frames)], method.recipe(), work, "timed", 1)
+    print(race.HEADER)
+    forest_speed.scoring(programs, work / "registry/timed/1", stamps, work)
+    forest_speed.training(programs, work / "registry/timed/1", work)
+    if data.is_dir():
+        serving_speed.against_braai(programs, data, work)
+    frame_speed.report(programs, work)
+    serving_speed.latency(programs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder of the programs")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the sample data")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, "paper-size"], default=PARTS, help="the parts to run")
     options = parser.parse_args()
     programs = Programs(options.bin)
     saao = options.data / "saao"
@@ -42,11 +52,17 @@ def main() -> None:
         work = Path(folder)
         if "generic" in options.only:
             generic.card(programs, options.data, work)
-        if "forests" in options.only:
-            forests(programs, saao, work)
+        if "speed" in options.only:
+            speed(programs, options.data, work)
+        if "growth" in options.only:
+            growth.tenfold(programs, work)
+        if "paper-size" in options.only:
+            growth.paper_size(programs, work)
         if not options.data.is_dir():
-            print(f"{options.data} is absent, so the networks are not measured")
+            print(f"{options.data} is absent, so accuracy on real frames is not measured")
             return
+        if "forests" in options.only:
+            accuracy.report(programs, accuracy.FORESTS, saao, work)
         if "auto" in options.only:
             generic.auto(programs, saao, work)
         if "cnn" in options.only:

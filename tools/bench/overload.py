@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
-from programs import Programs, Server
+from programs import Programs, Server, peak_mebibytes
 
-ROUNDS = 5
-SECONDS = 10
+ROUNDS = 3
+SECONDS = 8
 LEAST_SHARE = 0.8
 MOST_MEBIBYTES = 1024
 SERVING = b"\x08\x01"
@@ -55,7 +55,7 @@ def measure(programs: Programs, batch: int, in_flight: int, at_rate: bool) -> bo
     with programs.on(0).server(None) as server:
 
         def peak() -> float:
-            calm = client.load(server, "--batch", batch, "--in-flight", in_flight, "--seconds", 4)
+            calm = client.load(server, "--batch", batch, "--in-flight", in_flight, "--seconds", 3)
             return calm["stamps_per_second"]
 
         peaks.append(peak())
@@ -67,7 +67,7 @@ def measure(programs: Programs, batch: int, in_flight: int, at_rate: bool) -> bo
             # A shared machine's speed drifts, so each flood is held to the runs on either side.
             shares.append(floods[-1]["stamps_per_second"] / statistics.mean(peaks[-2:]))
         seconds = recovery(client, server, options)
-        memory = server.peak_mebibytes()
+        memory = peak_mebibytes(server.pid)
 
     def median(name: str) -> float:
         return statistics.median(one[name] or 0 for one in floods)

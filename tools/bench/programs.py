@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -12,14 +13,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
+def peak_mebibytes(pid: int) -> int:
+    """0 for a process that has ended."""
+    peaks = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return sum(map(int, peaks)) // 1024
+
+
 @dataclass(frozen=True)
 class Server:
     address: str
     pid: int
-
-    def peak_mebibytes(self) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,20 @@ class Programs:
         if done.returncode != 0:
             raise RuntimeError(f"{name} exited with {done.returncode}: {done.stderr}")
         return done.stdout
+
+    def cost(self, name: str, *arguments: object) -> tuple[float, int]:
+        """Returns a run's seconds, and its peak memory in MiB."""
+        start = time.perf_counter()
+        peak = 0
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(self.command(name, *arguments), stdout=quiet, stderr=quiet) as run:
+            # getrusage would count this process's memory from before the exec.
+            while run.poll() is None:
+                peak = max(peak, peak_mebibytes(run.pid))
+                time.sleep(0.01)
+        if run.returncode != 0:
+            raise RuntimeError(f"{name} exited with {run.returncode}")
+        return time.perf_counter() - start, peak
 
     def table(self, name: str, *arguments: object) -> list[dict[str, str]]:
         return list(csv.DictReader(io.StringIO(self.run(name, *arguments))))

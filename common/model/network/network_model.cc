@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "common/base/status.h"
+#include "common/model/network/fused_network.h"
 #include "common/model/network/network.h"
 #include "common/model/network/safetensors.h"
 
@@ -28,13 +29,17 @@ double Caution(const InputSpec& input, absl::Span<const float> row) {
 class NetworkModel : public Model {
  public:
   NetworkModel(InputSpec input, Graph graph, const Weights& weights, Device device)
-      : input_(std::move(input)), network_(std::move(graph), weights, device) {}
+      : input_(std::move(input)) {
+    if (device == Device::kCpu) fused_ = FusedNetwork::Make(graph, weights);
+    if (!fused_) network_.emplace(std::move(graph), weights, device);
+  }
 
   const InputSpec& input() const override { return input_; }
 
   absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
     try {
-      const std::vector<float> log_odds = network_.LogOdds(batch.values());
+      const std::vector<float> log_odds =
+          fused_ ? fused_->LogOdds(batch.values()) : network_->LogOdds(batch.values());
       for (size_t i = 0; i < log_odds.size(); ++i) {
         scores[i] = Probability(log_odds[i] - Caution(input_, batch.row(i)));
       }
@@ -46,7 +51,9 @@ class NetworkModel : public Model {
 
  private:
   InputSpec input_;
-  Network network_;
+  // One of the two.
+  std::optional<FusedNetwork> fused_;
+  std::optional<Network> network_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "common/formats/frame.h"
 #include "common/sky/background.h"
 #include "common/sky/deblend.h"
+#include "common/sky/islands.h"
 #include "tests/support/files.h"
 #include "tests/support/sky.h"
 
