@@ -33,10 +33,10 @@ rb_test(common_test
           common/formats/csv_table_test.cc common/formats/frame_test.cc
           common/formats/stamp_file_test.cc common/frames/frame_list_test.cc
           common/sky/align_test.cc common/sky/detect_test.cc common/sky/quality_test.cc
-          common/sky/subtract_test.cc
+          common/sky/fast_paths_test.cc common/sky/subtract_test.cc
           common/model/forest_test.cc common/registry/registry_test.cc
   LIBRARIES rb_forest rb_model_kinds rb_registry rb_manifest_proto rb_frames hwy::hwy
-            Eigen3::Eigen)
+            Eigen3::Eigen opencv_core opencv_imgproc)
 
 rb_test(trainer_test
   SOURCES trainer/figures_test.cc trainer/frame_sets_test.cc trainer/grow_tree_test.cc
@@ -80,7 +80,8 @@ rb_test(survey_test
   SOURCES common/base/folder_walk_test.cc common/formats/alert_test.cc common/formats/avro_test.cc
           common/formats/catalogue_test.cc common/formats/cutout_test.cc
           common/formats/pictures_test.cc common/formats/samples_test.cc
-          common/image/scaling_test.cc fuzz/replay_test.cc programs/alerts_test.cc
+          common/image/scaling_test.cc common/model/plain_cnn_test.cc fuzz/replay_test.cc
+          programs/alerts_test.cc
           programs/catalogues_test.cc programs/examples_test.cc support/onnx_models.cc
           trainer/import_model_test.cc
   LIBRARIES rb_client rb_fuzz_targets rb_import rb_manifest_proto rb_scorer_proto rbserve_client

@@ -4,6 +4,7 @@
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/base/vectorised.h"
 #include "common/image/missing.h"
 
 namespace rbserve {
@@ -50,16 +51,19 @@ bool RunsOffEdge(const Image& crop) {
   return blank(0, 0, 1, 0) || blank(0, last, 1, 0) || blank(0, 0, 0, 1) || blank(last, 0, 0, 1);
 }
 
+RB_VECTORISED bool MostlyAtOrAbove(const Image& image, float level) {
+  int lead = 0;
+  for (const float pixel : image.pixels()) lead += (pixel >= level) - (pixel < level);
+  return lead > 0;
+}
+
 // Whether the central 3×3 pixels average more than 3 sigma below the sky.
 bool IsDeepDip(const Image& crop) {
   const std::vector<float> core = PresentPixels(Crop(crop, Middle(crop), 3));
   double level = 0;
   for (const float pixel : core) level += double{pixel} / core.size();
   // Spares most stamps two medians.
-  const float edge = level;
-  int lead = 0;
-  for (const float pixel : crop.pixels()) lead += (pixel >= edge) - (pixel < edge);
-  if (lead <= 0) return false;
+  if (!MostlyAtOrAbove(crop, level)) return false;
   const std::vector<float> present = PresentPixels(crop);
   const double sky = Median(present);
   return level < sky - 3 * RobustSigma(present, sky);
@@ -82,15 +86,17 @@ absl::StatusOr<Image> MarkedStamp(const Candidate& candidate, Plane plane, Plane
   return stamp;
 }
 
+RB_VECTORISED void RestoreLargest(const std::vector<float>& raw, std::vector<float>& marked) {
+  std::transform(raw.begin(), raw.end(), marked.begin(), marked.begin(),
+                 [](float before, float after) { return IsLargestFloat(before) ? before : after; });
+}
+
 // What braai takes: the whole stamp or, of a larger one, what a survey's cutout would have held.
 absl::StatusOr<Image> WholeStamp(const Candidate& candidate, Plane plane, const InputSpec& spec) {
   RB_ASSIGN_OR_RETURN(Image stamp, MarkedStamp(candidate, plane, spec.planes.front()));
   RB_RETURN_IF_ERROR(CheckVaries(stamp, PlaneName(plane)));
   // braai does not know this fill, and its scores depend on that.
-  for (size_t i = 0; i < stamp.pixels().size(); ++i) {
-    const float pixel = candidate[plane].pixels()[i];
-    stamp.pixels()[i] = IsLargestFloat(pixel) ? pixel : stamp.pixels()[i];
-  }
+  RestoreLargest(candidate[plane].pixels(), stamp.pixels());
   if (std::max(stamp.width(), stamp.height()) <= spec.size) return stamp;
   RB_ASSIGN_OR_RETURN(const Position source, LocateSource(candidate, stamp));
   const auto [left, width] = Window(stamp.width(), source.x, spec.size);
@@ -134,6 +140,11 @@ absl::StatusOr<View> CentredView(const Candidate& candidate, const InputSpec& sp
   return view;
 }
 
+RB_VECTORISED void MapMissing(const Image& crop, int side, absl::Span<float> map) {
+  Scale(crop, Scaling::kNone, side, map);
+  for (float& pixel : map) pixel = std::isnan(pixel) ? 1.0F : 0.0F;
+}
+
 void ScaleMasked(const View& view, const InputSpec& spec, absl::Span<float> row) {
   const int side = spec.RowSide();
   const size_t area = side * side;
@@ -144,9 +155,7 @@ void ScaleMasked(const View& view, const InputSpec& spec, absl::Span<float> row)
     if (crop.empty()) continue;
     const size_t start = static_cast<size_t>(spec.planes[i]) * area;
     Scale(crop, spec.scaling, side, row.subspan(start, area));
-    const absl::Span<float> mask = masks.subspan(start, area);
-    Scale(crop, Scaling::kNone, side, mask);
-    for (float& pixel : mask) pixel = std::isnan(pixel) ? 1.0F : 0.0F;
+    MapMissing(crop, side, masks.subspan(start, area));
   }
 }
 

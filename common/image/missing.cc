@@ -4,6 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "common/base/vectorised.h"
+
 namespace rbserve {
 namespace {
 
@@ -91,23 +93,29 @@ void MarkZeroStrips(Image& image) {
   }
 }
 
-}  // namespace
-
-void MarkMissing(Image& image) {
-  // With no branch, so that it vectorises.
+RB_VECTORISED void MarkFills(Image& image) {
   for (float& pixel : image.pixels()) {
     const bool fill = (std::abs(pixel) >= std::numeric_limits<float>::max()) |
                       (pixel == kHotpantsFill) | (pixel == kAtlasFill);
     pixel = fill ? kMissing : pixel;
   }
+}
+
+RB_VECTORISED bool AnyMissing(const std::vector<float>& pixels) {
+  int missing = 0;
+  for (const float pixel : pixels) missing |= std::isnan(pixel);
+  return missing != 0;
+}
+
+}  // namespace
+
+void MarkMissing(Image& image) {
+  MarkFills(image);
   MarkZeroStrips(image);
 }
 
 void EraseMissing(std::vector<float>& pixels) {
-  // This loop vectorises, and most images have none.
-  int missing = 0;
-  for (const float pixel : pixels) missing |= std::isnan(pixel);
-  if (missing) std::erase_if(pixels, [](float pixel) { return std::isnan(pixel); });
+  if (AnyMissing(pixels)) std::erase_if(pixels, [](float pixel) { return std::isnan(pixel); });
 }
 
 Image MissingWhere(Image image, const Image& other) {

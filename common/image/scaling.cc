@@ -6,6 +6,7 @@
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/base/vectorised.h"
 #include "common/image/asinh.h"
 #include "common/image/missing.h"
 
@@ -53,9 +54,16 @@ void Divide(const Image& crop, double divisor, int side, absl::Span<float> out) 
 }
 
 double Norm(const Image& crop) {
-  const auto square = [](float pixel) { return std::pow(double{ZeroIfMissing(pixel)}, 2); };
-  return std::sqrt(
-      std::transform_reduce(crop.pixels().begin(), crop.pixels().end(), 0.0, std::plus(), square));
+  // Side by side, in an order that no processor changes.
+  std::array<double, 16> sums{};
+  const std::vector<float>& pixels = crop.pixels();
+  const auto square = [&](size_t i) { return std::pow(double{ZeroIfMissing(pixels[i])}, 2); };
+  size_t done = 0;
+  for (; done + sums.size() <= pixels.size(); done += sums.size()) {
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] += square(done + i);
+  }
+  for (; done < pixels.size(); ++done) sums[0] += square(done);
+  return std::sqrt(std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
 void ScaleL2(const Image& crop, int side, absl::Span<float> out) {
@@ -89,17 +97,21 @@ void ScaleMinMax(const Image& crop, int side, absl::Span<float> out) {
   for (float& pixel : out) pixel = (double{pixel} - lowest) / (double{highest} - lowest);
 }
 
-void ScaleBraai(const Image& stamp, int side, absl::Span<float> out) {
+RB_VECTORISED void ScaleBraai(const Image& stamp, int side, absl::Span<float> out) {
   constexpr float kPadding = 1e-9F;
   // braai's own norm is a float32, which such a pixel overflows, so that it gets a plane of zeros.
   int overflows = 0;
   for (const float pixel : stamp.pixels()) overflows |= IsLargestFloat(pixel);
-  const double norm = overflows ? HUGE_VAL : Norm(stamp);
+  const double inverse = overflows ? 0 : 1 / Norm(stamp);
+  const auto scaled = [inverse](float pixel) -> float { return ZeroIfMissing(pixel) * inverse; };
+  if (stamp.width() == side && stamp.height() == side) {
+    std::ranges::transform(stamp.pixels(), out.begin(), scaled);
+    return;
+  }
   std::ranges::fill(out, kPadding);
-  const int width = std::min(stamp.width(), side);
   for (int y = 0; y < std::min(stamp.height(), side); ++y) {
-    const float* row = stamp.Row(y);
-    for (int x = 0; x < width; ++x) out[y * side + x] = ZeroIfMissing(row[x]) / norm;
+    std::transform(stamp.Row(y), stamp.Row(y) + std::min(stamp.width(), side), &out[y * side],
+                   scaled);
   }
 }
 
@@ -124,11 +136,12 @@ constexpr std::array kScalings = {
 }  // namespace
 
 Sky SkyOf(const Image& stamp) {
-  const std::vector<float> present = PresentPixels(stamp);
+  std::vector<float> present = PresentPixels(stamp);
   if (present.empty()) return {};
   Sky sky{.level = Median(present)};
-  sky.sigma = RobustSigma(present, sky.level);
+  sky.sigma = RobustSigma(std::move(present), sky.level);
   if (sky.sigma > 0) return sky;
+  present = PresentPixels(stamp);
   constexpr double kSigmaOverMeanDeviation = 1.2533;
   for (const float pixel : present) {
     sky.sigma += kSigmaOverMeanDeviation * std::abs(pixel - sky.level) / present.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -23,6 +24,9 @@ class Model {
   // Writes one score in [0, 1] for each row of `batch`. A row's score does not depend on the rest.
   // NaN is a row that it cannot score.
   virtual absl::Status Score(const Batch& batch, absl::Span<float> scores) const = 0;
+
+  // The most rows that are worth scaling ahead. More than it works on at once only leave the cache.
+  virtual size_t BatchRows() const { return SIZE_MAX; }
 
   // Also writes each score's standard deviation: by default, over the eight flips and turns.
   virtual absl::Status ScoreWithSpread(const Batch& batch, absl::Span<float> scores,

@@ -41,12 +41,14 @@ std::vector<absl::StatusOr<Prediction>> ScoreCandidates(
     const Model& model, size_t count, absl::FunctionRef<absl::StatusOr<Candidate>(size_t)> fetch,
     bool with_uncertainty) {
   const InputSpec& spec = model.input();
+  const size_t most_rows = std::min(model.BatchRows(), kMostBatchValues / spec.RowSize() + 1);
   std::vector<absl::StatusOr<Prediction>> results;
+  results.reserve(count);
   while (results.size() < count) {
     const size_t first = results.size();
     Batch batch(spec.RowSize());
-    batch.Reserve(std::min(count - first, kMostBatchValues / spec.RowSize() + 1));
-    while (results.size() < count && batch.values().size() < kMostBatchValues) {
+    batch.Reserve(std::min(count - first, most_rows));
+    while (results.size() < count && batch.rows() < most_rows) {
       const absl::StatusOr<Candidate> candidate = fetch(results.size());
       const absl::StatusOr<View> view =
           candidate.ok() ? CropToView(*candidate, spec) : candidate.status();

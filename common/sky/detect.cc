@@ -5,6 +5,7 @@
 #include <opencv2/core/utility.hpp>
 
 #include "common/base/status.h"
+#include "common/base/vectorised.h"
 #include "common/sky/background.h"
 #include "common/sky/clean.h"
 #include "common/sky/deblend.h"
@@ -14,6 +15,14 @@
 #include "common/sky/stellarity.h"
 
 namespace rbserve {
+namespace {
+
+// The bound keeps sums finite where a pipeline fills bad pixels with the largest float.
+RB_VECTORISED void InUnitsOf(float rms, std::span<float> row) {
+  for (float& pixel : row) pixel = std::clamp(pixel / rms, -1e15F, 1e15F);
+}
+
+}  // namespace
 
 absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& options) {
   // For all that follows detection. Callers spread frames over their own threads.
@@ -25,9 +34,7 @@ absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& optio
   for (int y = 0; y < image.height(); ++y) {
     const std::span<float> row(&found.signal(0, y), image.width());
     background.level.SubtractFrom(row, y);
-    // The bound keeps sums finite where a pipeline fills bad pixels with the largest float.
-    const float rms = found.rms;
-    for (float& pixel : row) pixel = std::clamp(pixel / rms, -1e15F, 1e15F);
+    InUnitsOf(found.rms, row);
   }
 
   std::vector<Footprint> footprints;

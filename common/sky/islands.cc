@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "common/base/vectorised.h"
+
 namespace rbserve {
 namespace {
 
 // The pixels that are above the threshold once smoothed.
-std::vector<Pixel> PixelsAbove(const Image& signal, float threshold) {
+RB_VECTORISED std::vector<Pixel> PixelsAbove(const Image& signal, float threshold) {
   const int width = signal.width();
   std::vector<float> padded(width + 2);
   const auto smooth_along = [&](int y, std::vector<float>& out) {

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import onnx_forest
 from astropy.io import fits
-from numpy.typing import NDArray
 from onnx_forest import Floats
 from programs import Programs
 from race import first_core, race, seconds
@@ -25,16 +24,6 @@ def read_floats(path: Path) -> Floats:
     return np.fromfile(path, dtype=np.float32)
 
 
-def simulate_stamps(programs: Programs, telescopes: int, out: Path) -> NDArray[np.uint8]:
-    """Writes the differences that can be scored as one array, and returns their labels."""
-    made = out.with_suffix(".fits")
-    programs.run("rb-trainer", "simulate", "--set", made, "--count", telescopes, "--overwrite")
-    stamps = fits.getdata(made)[:, -1]
-    usable = ~np.isnan(stamps[:, 14, 14])
-    np.save(out, stamps[usable])
-    return np.array(fits.getdata(made, "ROWS")["LABEL"][usable], dtype=np.uint8)
-
-
 @contextmanager
 def model_timer(
     programs: Programs, version: Path, stamps: Path, work: Path
@@ -44,7 +33,8 @@ def model_timer(
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as timer:
         assert timer.stdout is not None
-        timer.stdout.readline()
+        if not timer.stdout.readline():
+            raise RuntimeError("rb-time-model failed")
 
         def rate(size: int) -> float:
             assert timer.stdout is not None
@@ -78,9 +68,12 @@ def scoring(programs: Programs, version: Path, stamps: Path, work: Path) -> None
 
 def training(programs: Programs, version: Path, work: Path) -> None:
     """`version` is any forest of 21×21 pixels, for its scaling."""
-    labels = simulate_stamps(programs, 330, work / "stamps.npy")
-    with model_timer(programs, version, work / "stamps.npy", work):
+    stamps = work / "simulated.fits"
+    programs.run("rb-trainer", "simulate", "--set", stamps, "--count", 330, "--overwrite")
+    with model_timer(programs, version, stamps, work):
         inputs = read_floats(work / "inputs.f32").reshape(-1, FEATURES)
+    usable = np.fromfile(work / "usable.u8", dtype=bool)
+    labels = fits.getdata(stamps, "ROWS")["LABEL"][usable].astype(np.uint8)
     labels[:TRAINING_ROWS].tofile(work / "labels.u8")
     forest = RandomForestClassifier(TREES, max_features=25, n_jobs=2, random_state=1)
 

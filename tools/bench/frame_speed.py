@@ -44,7 +44,7 @@ def report(programs: Programs, work: Path) -> None:
     frame = sky / "science/0001.fits"
     one_core = programs.on(0)
     command = ["taskset", "--cpu-list", str(one_core.cpus[0]), *sextractor(frame, work)]
-    peer = partial(seconds, lambda: subprocess.run(command, check=True))
+    peer = partial(seconds, lambda: subprocess.run(command, check=True, capture_output=True))
     detect = partial(one_core.run, "rb-time-detection", frame)
 
     def agreement() -> str:

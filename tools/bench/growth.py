@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from astropy.io import fits
-from forest_speed import model_timer, simulate_stamps
+from forest_speed import model_timer
 from programs import Programs, peak_mebibytes
 from race import seconds
 
@@ -30,7 +30,7 @@ def tenfold(programs: Programs, work: Path) -> None:
 
 
 def paper_size(programs: Programs, work: Path) -> None:
-    stamps, sample, registry = work / "paper.fits", work / "sample.npy", work / "paper"
+    stamps, sample, registry = work / "paper.fits", work / "sample.fits", work / "paper"
     built = programs.cost("rb-trainer", "simulate", "--set", stamps, "--count", PAPER_TELESCOPES)
     print(f"{len(fits.getdata(stamps, 'ROWS')):,} stamps in {built[0]:.0f} s", flush=True)
     forest = ["--recipe", "forest", "--registry", registry, "--name", "paper"]
@@ -39,7 +39,7 @@ def paper_size(programs: Programs, work: Path) -> None:
     print(f"1,000 trees in {time:.0f} s and {memory} MiB; forest.bin is {size / 1e6:.0f} MB")
     print(programs.run("rb-trainer", "list", "--registry", registry), flush=True)
 
-    simulate_stamps(programs, 25, sample)
+    programs.run("rb-trainer", "simulate", "--set", sample, "--count", 25, "--seed", 2)
     with model_timer(programs.on(0), registry / "paper/1", sample, work) as rate:
         print(f"{rate(512):,.0f} stamps a second in batches, and {rate(1):,.0f} one at a time")
 

@@ -24,7 +24,9 @@ struct Options {
   fs::path out;
 };
 
-absl::StatusOr<std::vector<View>> ReadViews(const std::string& name, const InputSpec& spec) {
+// Leaves out the stamps that cannot be scored. `usable` gets a byte for each.
+absl::StatusOr<std::vector<View>> ReadViews(const std::string& name, const InputSpec& spec,
+                                            std::string& usable) {
   std::vector<Candidate> candidates;
   absl::Status status;
   ReadStamps(name, {}, [&](const std::string&, absl::StatusOr<Candidate> read) {
@@ -34,7 +36,9 @@ absl::StatusOr<std::vector<View>> ReadViews(const std::string& name, const Input
   RB_RETURN_IF_ERROR(status);
   std::vector<View> views;
   for (const Candidate& candidate : candidates) {
-    RB_ASSIGN_OR_RETURN(views.emplace_back(), CropToView(candidate, spec));
+    absl::StatusOr<View> view = CropToView(candidate, spec);
+    usable.push_back(view.ok());
+    if (view.ok()) views.push_back(*std::move(view));
   }
   return views;
 }
@@ -60,7 +64,9 @@ absl::Status ScoreAll(const Model& model, const std::vector<Batch>& batches,
 absl::StatusOr<Outcome> Run(const Options& options) {
   RB_ASSIGN_OR_RETURN(const LoadedVersion loaded, LoadVersion(options.version, DecodeModel));
   const InputSpec& spec = loaded.model->input();
-  RB_ASSIGN_OR_RETURN(const std::vector<View> views, ReadViews(options.stamps, spec));
+  std::string usable;
+  RB_ASSIGN_OR_RETURN(const std::vector<View> views, ReadViews(options.stamps, spec, usable));
+  RB_RETURN_IF_ERROR(WriteFile(options.out / "usable.u8", usable, true));
   std::vector<float> inputs;
   for (const Batch& one : MakeBatches(views, spec, 1)) {
     inputs.insert(inputs.end(), one.row(0).begin(), one.row(0).end());

@@ -1,16 +1,17 @@
 #include "common/model/network/fused_network.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
+
+#include "common/base/vectorised.h"
 
 namespace rbserve {
 namespace {
 
 constexpr size_t kPanel = FusedLayer::kPanel;
-// Rows that go through a layer together. They share its weights, and their scratch fits the cache.
-constexpr size_t kBlockRows = 6;
 
 size_t InPanels(size_t channels) { return (channels + kPanel - 1) / kPanel * kPanel; }
 
@@ -55,14 +56,50 @@ FusedLayer Fuse(const Graph& graph, const Weights& weights, int& at) {
   return fused;
 }
 
+// Of each layer, the corner that a later one reads. A stride or a pool leaves out the last pixels.
+std::vector<Shape> NeededShapes(const Graph& graph) {
+  std::vector<Shape> needed;
+  for (const Layer& layer : graph.layers()) needed.push_back({layer.shape.channels, 1, 1});
+  for (int i = graph.last(); i > 0; --i) {
+    const Layer& layer = graph.layers()[i];
+    for (const int source : layer.inputs) {
+      Shape reads = graph.shape(source);
+      if (layer.op != Op::kLinear && layer.op != Op::kMiddle) {
+        reads.height = (needed[i].height - 1) * layer.window.stride + layer.window.height;
+        reads.width = (needed[i].width - 1) * layer.window.stride + layer.window.width;
+      }
+      needed[source].height = std::max(needed[source].height, reads.height);
+      needed[source].width = std::max(needed[source].width, reads.width);
+    }
+  }
+  return needed;
+}
+
 // Less those at the end that are all 0, as the maps of missing pixels mostly are.
-size_t MapsInUse(const float* row, const Shape& shape) {
+RB_VECTORISED size_t MapsInUse(const float* row, const Shape& shape) {
   const size_t half = shape.channels / 2;
   int nonzero = 0;
   for (const float value : std::span(row, shape.Size()).last(half * shape.height * shape.width)) {
     nonzero |= value != 0;
   }
   return nonzero ? shape.channels : shape.channels - half;
+}
+
+RB_VECTORISED void Pool(const std::vector<int32_t>& offsets, size_t channels,
+                        const std::vector<const float*>& corners,
+                        const std::vector<float*>& outputs) {
+  for (size_t i = 0; i < corners.size(); ++i) {
+    for (size_t first = 0; first < channels; first += kPanel) {
+      std::array<float, kPanel> highest;
+      std::copy_n(corners[i] + offsets[0] + first, kPanel, highest.begin());
+      for (const int32_t offset : offsets) {
+        const float* in = corners[i] + offset + first;
+#pragma GCC unroll 1
+        for (size_t c = 0; c < kPanel; ++c) highest[c] = highest[c] < in[c] ? in[c] : highest[c];
+      }
+      std::ranges::copy(highest, outputs[i] + first);
+    }
+  }
 }
 
 }  // namespace
@@ -78,28 +115,38 @@ FusedNetwork::Layout FusedNetwork::AddStep(const Layout& in, const Window& windo
       }
     }
   }
-  Step& step = steps_.emplace_back(
-      Step{std::move(layer), in.is_input, {}, scratch_size_, InPanels(out.channels)});
-  for (int y = 0; y < out.height; ++y) {
-    for (int x = 0; x < out.width; ++x) {
+  const int32_t pixel = InPanels(out.channels);
+  Layout layout{false, std::vector<int32_t>(out.channels), pixel, pixel * out.width};
+  std::iota(layout.channels.begin(), layout.channels.end(), scratch_size_);
+  Step& step = steps_.emplace_back(std::move(layer), in.is_input, pixel, layout.y_step);
+  // With fewer channels or pixels, its transforms cost more than it saves.
+  if (window.height == 3 && window.width == 3 && window.stride == 1 && !in.is_input && maps >= 32 &&
+      maps % kPanel == 0 && std::min(out.height, out.width) >= 4) {
+    step.winograd.emplace(step.layer);
+  }
+  const int tile = step.winograd ? 2 : 1;
+  for (int row = 0; row < out.height; row += tile) {
+    for (int column = 0; column < out.width; column += tile) {
+      const int y = std::min(row, out.height - tile);
+      const int x = std::min(column, out.width - tile);
       step.corners.push_back(window.stride * (y * in.y_step + x * in.x_step));
+      step.outputs.push_back(scratch_size_ + y * layout.y_step + x * pixel);
     }
   }
-  scratch_size_ += step.corners.size() * step.channels;
-  const int32_t pixel = step.channels;
-  Layout layout{false, std::vector<int32_t>(out.channels), pixel, pixel * out.width};
-  std::iota(layout.channels.begin(), layout.channels.end(), step.output);
+  scratch_size_ += out.height * layout.y_step;
   return layout;
 }
 
 std::optional<FusedNetwork> FusedNetwork::Make(const Graph& graph, const Weights& weights) {
   FusedNetwork self;
   const Shape& input = self.input_ = graph.input();
+  if (graph.output().height * graph.output().width != 1) return std::nullopt;
   std::vector<Layout> layouts(graph.layers().size());
   layouts[0] = {true, {}, 1, input.width};
   for (int c = 0; c < input.channels; ++c)
     layouts[0].channels.push_back(c * input.height * input.width);
 
+  const std::vector<Shape> needed = NeededShapes(graph);
   for (int i = 1; i <= graph.last(); ++i) {
     const Layer& layer = graph.layers()[i];
     const Shape& shape = graph.shape(layer.inputs[0]);
@@ -109,9 +156,9 @@ std::optional<FusedNetwork> FusedNetwork::Make(const Graph& graph, const Weights
       const Window window =
           layer.op == Op::kConv ? layer.window : Window{shape.height, shape.width};
       FusedLayer fused = Fuse(graph, weights, i);
-      in = self.AddStep(in, window, layer.shape, std::move(fused));
+      in = self.AddStep(in, window, needed[i], std::move(fused));
     } else if (layer.op == Op::kMaxPool && !in.is_input && shape.width > 1) {
-      in = self.AddStep(in, layer.window, layer.shape, {});
+      in = self.AddStep(in, layer.window, needed[i], {});
     } else if (layer.op == Op::kMiddle) {
       const int margin = (shape.width - layer.shape.width) / 2;
       for (int32_t& channel : in.channels) channel += margin * (in.x_step + in.y_step);
@@ -119,13 +166,20 @@ std::optional<FusedNetwork> FusedNetwork::Make(const Graph& graph, const Weights
       for (const int other : std::span(layer.inputs).subspan(1)) {
         std::ranges::copy(layouts[other].channels, std::back_inserter(in.channels));
       }
-    } else if (layer.op != Op::kDropout && !(layer.op == Op::kMaxPool && shape.width == 1)) {
+    } else if (layer.op != Op::kDropout &&
+               !(layer.op == Op::kMaxPool && shape.height * shape.width == 1)) {
       return std::nullopt;
     }
     layouts[i] = std::move(in);
   }
+  if (layouts.back().is_input) return std::nullopt;
   self.outputs_ = layouts.back().channels;
   return self;
+}
+
+size_t FusedNetwork::block_rows() const {
+  constexpr size_t kCachedFloats = 200'000;
+  return std::clamp<size_t>(kCachedFloats / scratch_size_, 1, 8);
 }
 
 void FusedNetwork::RunBlock(std::span<const float* const> rows, size_t maps, float* scratch) const {
@@ -140,23 +194,18 @@ void FusedNetwork::RunBlock(std::span<const float* const> rows, size_t maps, flo
       const float* source = step.reads_input ? rows[row] : own;
       for (size_t i = 0; i < pixels; ++i) {
         corners[row * pixels + i] = source + step.corners[i];
-        outputs[row * pixels + i] = own + step.output + i * step.channels;
+        outputs[row * pixels + i] = own + step.outputs[i];
       }
     }
     const std::vector<int32_t>& offsets = step.layer.offsets;
-    if (!step.layer.weights.empty()) {
+    if (step.winograd) {
+      step.winograd->Run(corners, outputs, step.output_y_step);
+    } else if (!step.layer.weights.empty()) {
       const size_t terms =
           step.reads_input ? offsets.size() / input_.channels * maps : offsets.size();
       RunFusedLayer(step.layer, terms, corners, outputs);
-      continue;
-    }
-    for (size_t i = 0; i < corners.size(); ++i) {
-      float* out = outputs[i];
-      std::copy_n(corners[i] + offsets[0], step.channels, out);
-      for (const int32_t offset : offsets) {
-        std::transform(out, out + step.channels, corners[i] + offset, out,
-                       [](float a, float b) { return std::max(a, b); });
-      }
+    } else {
+      Pool(offsets, step.channels, corners, outputs);
     }
   }
 }
@@ -169,12 +218,12 @@ std::vector<float> FusedNetwork::LogOdds(std::span<const float> rows) const {
   }
   std::vector<float> log_odds(rows.size() / size);
   const auto scratch = hwy::AllocateAligned<float>(
-      std::clamp<size_t>(log_odds.size(), 1, kBlockRows) * scratch_size_);
+      std::clamp<size_t>(log_odds.size(), 1, block_rows()) * scratch_size_);
   if (!scratch) throw std::bad_alloc();
   for (const auto& [maps, alike] : by_maps) {
-    for (size_t first = 0; first < alike.size(); first += kBlockRows) {
+    for (size_t first = 0; first < alike.size(); first += block_rows()) {
       const auto block =
-          std::span(alike).subspan(first, std::min(kBlockRows, alike.size() - first));
+          std::span(alike).subspan(first, std::min(block_rows(), alike.size() - first));
       RunBlock(block, maps, scratch.get());
       for (size_t row = 0; row < block.size(); ++row) {
         const float* own = scratch.get() + row * scratch_size_;

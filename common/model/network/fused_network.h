@@ -6,6 +6,7 @@
 
 #include "common/model/network/fused_layer.h"
 #include "common/model/network/graph.h"
+#include "common/model/network/winograd.h"
 
 namespace rbserve {
 
@@ -15,6 +16,9 @@ class FusedNetwork {
  public:
   // Nothing if the graph has a layer that this cannot run, as the backbones do.
   static std::optional<FusedNetwork> Make(const Graph& graph, const Weights& weights);
+
+  // How many rows go through a layer together, and share its weights while they are in the cache.
+  size_t block_rows() const;
 
   std::vector<float> LogOdds(std::span<const float> rows) const;
 
@@ -30,9 +34,12 @@ class FusedNetwork {
   struct Step {
     FusedLayer layer;
     bool reads_input = false;
-    std::vector<int32_t> corners;  // One for each output pixel.
-    size_t output = 0;
     size_t channels = 0;
+    size_t output_y_step = 0;
+    // One of each for an output pixel or, with `winograd`, for four.
+    std::vector<int32_t> corners;
+    std::vector<int32_t> outputs;
+    std::optional<WinogradLayer> winograd;
   };
 
   FusedNetwork() = default;

@@ -1,9 +1,8 @@
 #include "common/model/network/network_model.h"
 
-#include <numeric>
-
 #include "absl/strings/numbers.h"
 #include "common/base/status.h"
+#include "common/base/vectorised.h"
 #include "common/model/network/fused_network.h"
 #include "common/model/network/network.h"
 #include "common/model/network/safetensors.h"
@@ -20,10 +19,12 @@ absl::Status Fault(const std::exception& error) {
 
 // What is missing may be what shows a stamp to be bogus, so by the odds alone such stamps would
 // score higher. This many log odds undo that on simulated ones. Stored models rest on the factor.
-double Caution(const InputSpec& input, absl::Span<const float> row) {
+RB_VECTORISED double Caution(const InputSpec& input, absl::Span<const float> row) {
   if (!input.IsMasked()) return 0;
   const absl::Span<const float> missing = row.last(row.size() / input.Maps());
-  return 2.5 * std::reduce(missing.begin(), missing.end()) / missing.size();
+  int count = 0;
+  for (const float flag : missing) count += flag != 0;
+  return 2.5 * count / missing.size();
 }
 
 class NetworkModel : public Model {
@@ -35,6 +36,8 @@ class NetworkModel : public Model {
   }
 
   const InputSpec& input() const override { return input_; }
+
+  size_t BatchRows() const override { return fused_ ? fused_->block_rows() : SIZE_MAX; }
 
   absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
     try {

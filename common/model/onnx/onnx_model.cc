@@ -4,7 +4,11 @@
 #include <numeric>
 
 #include "common/base/status.h"
+#include "common/base/vectorised.h"
+#include "common/model/network/fused_network.h"
+#include "common/model/onnx/onnx_graph.h"
 #include "common/model/onnx/onnx_session.h"
+#include "common/model/onnx/plain_cnn.h"
 #include "common/registry/manifest.h"
 #include "google/protobuf/json/json.h"
 
@@ -38,6 +42,24 @@ float ScoreOf(std::vector<float> columns, const v1::OnnxBinding& binding) {
   return std::clamp(score, 0.0, 1.0);
 }
 
+// Missing pixels become 0, as a ReLU would swallow NaN in silence.
+template <size_t kPlanes>
+void Interleave(const float* __restrict row, size_t area, float* __restrict values) {
+  for (size_t i = 0; i < area; ++i) {
+    for (size_t plane = 0; plane < kPlanes; ++plane) {
+      values[i * kPlanes + plane] = ZeroIfMissing(row[plane * area + i]);
+    }
+  }
+}
+
+RB_VECTORISED void Arrange(absl::Span<const float> row, size_t interleaved,
+                           std::vector<float>& values) {
+  const size_t area = row.size() / interleaved;
+  if (interleaved == 1) Interleave<1>(row.data(), area, values.data());
+  if (interleaved == 2) Interleave<2>(row.data(), area, values.data());
+  if (interleaved == 3) Interleave<3>(row.data(), area, values.data());
+}
+
 class OnnxModel : public Model {
  public:
   OnnxModel(InputSpec input, v1::OnnxBinding binding, OnnxSession session)
@@ -47,12 +69,14 @@ class OnnxModel : public Model {
 
   const InputSpec& input() const override { return input_; }
 
+  size_t BatchRows() const override { return 1; }
+
   // A row at a time, which costs a network nothing. Some graphs normalise or quantise over their
   // batch, and a score must not depend on that.
   absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
     std::vector<float> values(batch.row_size());
     for (size_t row = 0; row < batch.rows(); ++row) {
-      Arrange(batch.row(row), values);
+      Arrange(batch.row(row), binding_.channels_last() ? input_.planes.size() : 1, values);
       RB_ASSIGN_OR_RETURN(OnnxSession::Output output,
                           session_.Run(shape_, absl::MakeSpan(values), binding_.output()));
       if (std::ranges::max(binding_.real_classes()) >= output.values.size()) {
@@ -64,23 +88,39 @@ class OnnxModel : public Model {
   }
 
  private:
-  void Arrange(absl::Span<const float> row, std::vector<float>& values) const {
-    const size_t planes = input_.planes.size();
-    const size_t area = row.size() / planes;
-    const size_t step = binding_.channels_last() ? planes : 1;
-    for (size_t plane = 0; plane < planes; ++plane) {
-      float* out = &values[binding_.channels_last() ? plane : plane * area];
-      for (size_t i = 0; i < area; ++i) {
-        const float value = row[plane * area + i];
-        out[i * step] = std::isnan(value) ? 0 : value;  // A ReLU would swallow NaN in silence.
-      }
-    }
-  }
-
   InputSpec input_;
   v1::OnnxBinding binding_;
   OnnxSession session_;
   std::vector<int64_t> shape_ = {1};
+};
+
+// The same scores from our own engine, for the graphs that it can run.
+class FusedOnnxModel : public Model {
+ public:
+  FusedOnnxModel(InputSpec input, v1::OnnxBinding binding, FusedNetwork network, bool sigmoid)
+      : input_(std::move(input)),
+        binding_(std::move(binding)),
+        network_(std::move(network)),
+        sigmoid_(sigmoid) {}
+
+  const InputSpec& input() const override { return input_; }
+  size_t BatchRows() const override { return network_.block_rows(); }
+
+  absl::Status Score(const Batch& batch, absl::Span<float> scores) const override {
+    std::vector<float> values(batch.values().size());
+    Arrange(batch.values(), 1, values);
+    for (size_t row = 0; const float output : network_.LogOdds(values)) {
+      scores[row++] = ScoreOf(
+          {sigmoid_ ? static_cast<float>(1 / (1 + std::exp(-double{output}))) : output}, binding_);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  InputSpec input_;
+  v1::OnnxBinding binding_;
+  FusedNetwork network_;
+  bool sigmoid_;
 };
 
 }  // namespace
@@ -107,6 +147,15 @@ absl::StatusOr<std::unique_ptr<Model>> DecodeOnnxModel(const InputSpec& input,
   }
   RB_ASSIGN_OR_RETURN(OnnxSession session,
                       About(kModelFile, OnnxSession::Open(files.at(kModelFile))));
+  // ONNX Runtime has now found the graph valid.
+  RB_ASSIGN_OR_RETURN(const onnx::ModelProto model, ParseSelfContainedOnnx(files.at(kModelFile)));
+  const std::optional<PlainCnn> cnn = AsPlainCnn(model, binding, input);
+  if (cnn && std::ranges::max(binding.real_classes()) == 0) {
+    if (std::optional<FusedNetwork> fused = FusedNetwork::Make(cnn->graph, cnn->weights)) {
+      return std::make_unique<FusedOnnxModel>(input, std::move(binding), *std::move(fused),
+                                              cnn->ends_in_sigmoid);
+    }
+  }
   return std::make_unique<OnnxModel>(input, std::move(binding), std::move(session));
 }
 

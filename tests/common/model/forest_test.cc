@@ -69,6 +69,13 @@ TEST(Forest, EnginesEqualThePlainWalkOnEveryTarget) {
   }
 }
 
+TEST(Forest, SoDoTheyWhereANodeNeedsAWideWord) {
+  Random random = MakeRandom(3);
+  Forest forest{.features = 30'000, .trees = std::vector<Tree>(300)};
+  for (Tree& tree : forest.trees) AddRandomSubtree(tree, 1000, forest.features, random);
+  for (const size_t rows : {1, 9}) ExpectEnginesAgree(forest, rows, random);
+}
+
 TEST(Forest, AUnanimousVoteDoesNotOverflow) {
   Random random = MakeRandom(2);
   ExpectEnginesAgree({1, std::vector(256, Tree{{kRealLeaf, kRealLeaf}})}, 100, random);

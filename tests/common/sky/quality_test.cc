@@ -98,5 +98,18 @@ TEST(StarPattern, FindsShiftsAndFlipsAndTellsFieldsApart) {
   }
 }
 
+TEST(Quality, MaskedBrightStarsDoNotMakeManyTransientsAFailedSubtraction) {
+  Image science = NoisySky(400, 400, 1000);
+  Image difference = NoisySky(400, 400, 0, 2);
+  for (int i = 0; i < 81; ++i) {
+    const Position at{40.0 + 40 * (i % 9), 40 + 40 * std::floor(i / 9.0)};
+    AddSource(science, at, i < 50 ? 1e5 : 1e4, {});
+    if (i < 50) difference(at.x - 1, at.y - 1) = kMissing;
+    if (i < 20) AddSource(difference, {at.x + 20, at.y + 20}, 1e4, {});
+  }
+  const Detections stars = Must(Detect(science, {.saturation = HUGE_VAL}));
+  Must(CheckSubtraction(stars, Must(Detect(difference, {})), stars.sources));
+}
+
 }  // namespace
 }  // namespace rbserve
