@@ -71,6 +71,15 @@ void BatchStream::DeliverOldest(const Sink& sink) {
   Answer answer;
   if (batch.answer.valid()) {
     answer = batch.answer.get();
+    if (answer.response.ok()) {
+      if (!fingerprint_) fingerprint_ = answer.response->fingerprint();
+      if (fingerprint_ != answer.response->fingerprint()) {
+        answer.response = absl::AbortedError(
+            pattern_.model() +
+            " is now another model than the one that began this run; the "
+            "server's registry was replaced, or its replicas have different ones");
+      }
+    }
     server_failure_.Update(answer.response.status());
   }
   if (answer.response.ok()) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <future>
+#include <optional>
 #include <vector>
 
 #include "client/connection.h"
@@ -50,6 +51,7 @@ class BatchStream {
   v1::ScoreBatchRequest request_;
   size_t request_bytes_ = 0;
   std::deque<Batch> in_flight_;
+  std::optional<std::string> fingerprint_;  // Of the first answer.
   absl::Status server_failure_;
 };
 

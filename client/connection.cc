@@ -86,7 +86,11 @@ absl::StatusOr<Connection> Connection::Open(const ConnectionOptions& options) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   // Finds a server whose machine has died in time to try another.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 15'000);
+  for (const char* wait :
+       {GRPC_ARG_KEEPALIVE_TIME_MS, GRPC_ARG_KEEPALIVE_TIMEOUT_MS, "grpc.http2.ping_timeout_ms"}) {
+    arguments.SetInt(wait, 10'000);
+  }
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetLoadBalancingPolicyName("round_robin");
   if (!options.tls_name.empty()) arguments.SetSslTargetNameOverride(options.tls_name);
 
@@ -99,17 +103,18 @@ absl::StatusOr<Connection> Connection::Open(const ConnectionOptions& options) {
   // Only a call learns the cause.
   const absl::Status why =
       connection
-          .Call<v1::ListModelsResponse>(&v1::Scorer::Stub::ListModels, v1::ListModelsRequest(), 0)
+          .Call<v1::ListModelsResponse>(&v1::Scorer::Stub::ListModels, v1::ListModelsRequest(),
+                                        std::max(options.timeout - wait, 0.2), /*retry=*/false)
           .status();
   if (why.ok()) return connection;
   return absl::Status(why.code(), absl::StrCat(why.message(), Hint(options, why.message())));
 }
 
 template <typename Response, typename Method, typename Request>
-absl::StatusOr<Response> Connection::Call(Method method, const Request& request,
-                                          double patience) const {
-  const auto deadline = DeadlineIn(timeout_seconds_);
-  Backoff backoff(patience);
+absl::StatusOr<Response> Connection::Call(Method method, const Request& request, double seconds,
+                                          bool retry) const {
+  const auto deadline = DeadlineIn(seconds);
+  Backoff backoff(retry ? seconds : 0);
   v1::Scorer::Stub stub(channel_);
   grpc::Status status;
   do {

@@ -43,7 +43,8 @@ class Connection {
   Connection() = default;
 
   template <typename Response, typename Method, typename Request>
-  absl::StatusOr<Response> Call(Method method, const Request& request, double patience) const;
+  absl::StatusOr<Response> Call(Method method, const Request& request, double seconds,
+                                bool retry = true) const;
 
   std::string address_;
   double timeout_seconds_ = 0;

@@ -81,6 +81,7 @@ absl::StatusOr<Outcome> Run(const Options& options) {
       RunLoad(connection, options.batch == 1 ? "Score" : "ScoreBatch", requests, options.plan);
   int64_t calls = 0;
   for (const auto& [code, latencies] : result.latencies) calls += latencies.size();
+  if (calls == 0) return Invalid("no call fell due; give a higher --rate or more --seconds");
   const std::vector<float>& scored = result.latencies[absl::StatusCode::kOk];
   const std::vector<float>& refused = result.latencies[absl::StatusCode::kResourceExhausted];
   const int64_t late = std::ssize(result.latencies[absl::StatusCode::kDeadlineExceeded]);

@@ -36,17 +36,22 @@ absl::StatusOr<std::unique_ptr<grpc::Server>> Start(
 
 }  // namespace
 
+absl::Status CheckTlsFiles(const PortOptions& options) {
+  if (options.tls_cert.empty()) return absl::OkStatus();
+  RB_RETURN_IF_ERROR(CheckIdentityFiles(options.tls_cert, options.tls_key));
+  return options.tls_client_ca.empty() ? absl::OkStatus()
+                                       : CheckAuthorityFile(options.tls_client_ca);
+}
+
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     const PortOptions& options) {
   namespace tls = grpc::experimental;
   if (options.tls_cert.empty()) return grpc::InsecureServerCredentials();
-  RB_RETURN_IF_ERROR(CheckIdentityFiles(options.tls_cert, options.tls_key));
-  const bool mutual = !options.tls_client_ca.empty();
-  if (mutual) RB_RETURN_IF_ERROR(CheckAuthorityFile(options.tls_client_ca));
+  RB_RETURN_IF_ERROR(CheckTlsFiles(options));
   const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
       options.tls_key, options.tls_cert, options.tls_client_ca, kCertificateRefreshSeconds);
   RB_ASSIGN_OR_RETURN(auto settings, tls::TlsServerCredentialsOptions::Create(files));
-  if (mutual) {
+  if (!options.tls_client_ca.empty()) {
     settings.set_root_certificate_provider(files);
     settings.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }

@@ -20,6 +20,8 @@ struct PortOptions {
   double max_connection_age = 300;
 };
 
+absl::Status CheckTlsFiles(const PortOptions& options);
+
 // The files are read again every few seconds, so that a renewed certificate needs no restart.
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     const PortOptions& options);

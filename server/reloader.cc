@@ -76,6 +76,11 @@ void Reloader::FollowModel(const std::string& name, const ModelIndex& seen, int 
       Say(absl::StrCat(name, "@", label, " is now version ", route.version));
     }
   }
+  if (!seen.versions.empty() && !seen.labels.contains(kStableLabel) &&
+      routes.at(kStableLabel).labelled) {
+    Complain(absl::StrCat("the label ", name, "@stable is gone, so it stays with version ",
+                          routes.at(kStableLabel).version, "; a restart would serve the newest"));
+  }
   for (const auto& [label, version] : seen.labels) {
     if (seen.versions.contains(version)) continue;
     const int kept = routes.at(label).version;
@@ -101,11 +106,10 @@ void Reloader::UnloadIdle(int polls) {
   for (const VersionId& id : VersionsToUnload(idle_polls)) store_.Unload(id);
 }
 
-// Somebody's new model must not fail the pipeline that never had to name its own.
+// Somebody's new model must neither fail nor take over the pipeline that never had to name its own.
 void Reloader::ChooseDefault() {
-  if (!routes_.contains(default_model_)) {
-    default_model_ = routes_.size() == 1 ? routes_.begin()->first : "";
-  } else if (routes_.size() > 1) {
+  if (default_model_.empty() && routes_.size() == 1) default_model_ = routes_.begin()->first;
+  if (routes_.contains(default_model_) && routes_.size() > 1) {
     Complain(absl::StrCat("there are now several models; a call that names none still gets ",
                           default_model_, ", but will be refused once this server is restarted"));
   }

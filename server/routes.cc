@@ -31,7 +31,9 @@ Routes Reroute(const ModelIndex& seen, const Routes& before, int polls,
     const bool absent = label == kLatest
                             ? seen.versions.empty() || route.version > *seen.versions.rbegin()
                             : route.labelled && !seen.labels.contains(label);
-    route.absent_polls += polls;
+    // Or a lost file would promote the newest version.
+    const bool lasts = label == kStableLabel && !seen.versions.empty();
+    route.absent_polls = lasts ? 0 : route.absent_polls + polls;
     if (absent && route.absent_polls < kGracePolls && serves(route.version)) routes[label] = route;
   }
   if (const auto latest = routes.find(kLatest); latest != routes.end()) {

@@ -61,7 +61,9 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
     if (door.ok()) return true;
     const double pause = std::min(backend_.admission.PauseBeforeRefusal(), SecondsLeft() / 2);
     if (pause > 0) {
-      pause_.emplace().Set(DeadlineIn(pause), [this, door](bool) { Answer(door); });
+      // It may ring, and end this call, before Set has returned.
+      const std::shared_ptr<grpc::Alarm> alarm = pause_ = std::make_shared<grpc::Alarm>();
+      alarm->Set(DeadlineIn(pause), [this, door](bool) { Answer(door); });
     } else {
       Answer(door);
     }
@@ -94,7 +96,7 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
   const Clock::time_point start_ = Clock::now();
   const std::chrono::system_clock::time_point deadline_;
   Admission::Ticket ticket_;
-  std::optional<grpc::Alarm> pause_;
+  std::shared_ptr<grpc::Alarm> pause_;
   std::optional<UploadGate::Pass> pass_;
   grpc::ByteBuffer request_;
   grpc::ByteBuffer response_;

@@ -91,6 +91,7 @@ class ScoringCall : public Job, public std::enable_shared_from_this<ScoringCall>
   grpc::ByteBuffer Serialize(Message& response) const {
     response.set_model(served_->id().name);
     response.set_version(served_->id().version);
+    response.set_fingerprint(served_->fingerprint());
     response.set_threshold(served_->threshold());
     const grpc::Slice slice(response.SerializeAsString());
     return {&slice, 1};

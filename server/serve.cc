@@ -97,6 +97,22 @@ void TuneProcess() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);  // NOLINT(concurrency-mt-unsafe)
 }
 
+// Until a signal comes.
+void KeepHouse(const StopSignals& signals, const PortOptions& port, const Admission& admission,
+               UploadGate& uploads) {
+  absl::Status tls;
+  for (size_t idle_ticks = 0; signals.Wait(1) == 0;) {
+    uploads.Overlook(Clock::now() - Seconds(kStallSeconds));
+    if (const absl::Status before = std::exchange(tls, CheckTlsFiles(port)); tls != before) {
+      Say(tls.ok() ? "the TLS files are good again"
+                   : absl::StrCat("new connections will fail: ", tls.message()));
+    }
+    // The allocator would keep the room of the worst overload for good.
+    const size_t calls = admission.load(Lane::kSingle).calls + admission.load(Lane::kBatch).calls;
+    if (calls == 0 && ++idle_ticks % 5 == 0) malloc_trim(0);
+  }
+}
+
 [[noreturn]] void ExitNow(std::string_view why, Outcome outcome) {
   Say(why);
   std::_Exit(static_cast<int>(outcome));
@@ -165,12 +181,7 @@ absl::Status Serve(const ServerOptions& options) {
   health.Open(*server);
   Say("listening on " + address->Text());
 
-  for (size_t idle_ticks = 0; signals.Wait(1) == 0;) {
-    uploads.Overlook(Clock::now() - Seconds(kStallSeconds));
-    // The allocator would keep the room of the worst overload for good.
-    const size_t calls = admission.load(Lane::kSingle).calls + admission.load(Lane::kBatch).calls;
-    if (calls == 0 && ++idle_ticks % 5 == 0) malloc_trim(0);
-  }
+  KeepHouse(signals, options.port, admission, uploads);
   health.Stop();
   Say("stopping");
   Drain(*server, admission, signals, options.stop_delay);

@@ -30,8 +30,10 @@ double Pace::SecondsPerRow() const {
   return std::max(seconds_ / rows_, 1e-9);
 }
 
-ServedModel::ServedModel(VersionId id, float threshold, std::unique_ptr<const Model> model)
+ServedModel::ServedModel(VersionId id, std::string fingerprint, float threshold,
+                         std::unique_ptr<const Model> model)
     : id_(std::move(id)),
+      fingerprint_(std::move(fingerprint)),
       threshold_(threshold),
       model_(std::move(model)),
       scores_({0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999}) {

@@ -28,9 +28,11 @@ class Pace {
 class ServedModel {
  public:
   // Warms the model up, and so measures its pace.
-  ServedModel(VersionId id, float threshold, std::unique_ptr<const Model> model);
+  ServedModel(VersionId id, std::string fingerprint, float threshold,
+              std::unique_ptr<const Model> model);
 
   const VersionId& id() const { return id_; }
+  const std::string& fingerprint() const { return fingerprint_; }
   float threshold() const { return threshold_; }
   const Model& model() const { return *model_; }
 
@@ -47,6 +49,7 @@ class ServedModel {
 
  private:
   VersionId id_;
+  std::string fingerprint_;
   float threshold_;
   std::unique_ptr<const Model> model_;
   double slice_seconds_ = 0;

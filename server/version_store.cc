@@ -5,6 +5,7 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "common/base/checksum.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
@@ -27,6 +28,14 @@ v1::ModelInfo InfoOf(const VersionId& id, const v1::Manifest& manifest) {
   info.set_size(manifest.input().size());
   info.set_threshold(manifest.threshold().value());
   return info;
+}
+
+std::string Fingerprint(const v1::Manifest& manifest) {
+  const std::map<std::string, std::string> files(manifest.sha256().begin(),
+                                                 manifest.sha256().end());
+  return Sha256(absl::StrCat(absl::StrJoin(files, " ", absl::PairFormatter(" ")), " ",
+                             manifest.input().scaling(), " ", manifest.threshold().value()))
+      .substr(0, 16);
 }
 
 // Text that changes when any file does, and is empty if there is no such folder. It goes by the
@@ -55,8 +64,9 @@ void VersionStore::Load(const VersionId& id, std::string files) {
   entry.files = std::move(files);
   const absl::Status status = Catching([&]() -> absl::Status {
     RB_ASSIGN_OR_RETURN(LoadedVersion loaded, LoadVersion(id.Folder(registry_), decode_));
-    auto served = std::make_shared<ServedModel>(id, loaded.manifest.threshold().value(),
-                                                std::move(loaded.model));
+    auto served =
+        std::make_shared<ServedModel>(id, Fingerprint(loaded.manifest),
+                                      loaded.manifest.threshold().value(), std::move(loaded.model));
     Say(absl::StrCat("loaded ", id.Text(), entry.served ? " again, as its files changed" : ""));
     if (!entry.served) entry.idle_polls = 0;
     entry.served = std::move(served);

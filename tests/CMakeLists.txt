@@ -67,7 +67,7 @@ rb_test(concurrency_test
 rb_test(server_test
   SOURCES server/lifecycle_test.cc server/metrics_test.cc server/publish_faults_test.cc
           server/real_server.cc server/reload_test.cc server/service_test.cc server/tls_test.cc
-  LIBRARIES rb_wire rb_scorer_proto rb_report rb_manifest_proto)
+  LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(server_test programs)
 
 rb_test(generic_test

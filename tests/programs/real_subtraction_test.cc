@@ -96,8 +96,7 @@ TEST_F(RealSubtraction, InjectedFluxComesBack) {
 }
 
 TEST_F(RealSubtraction, ScanFindsTheDecamTransientWhereAstropyPutsIt) {
-  TrainSmallModel();
-  StartServer();
+  StartServer("rb-server");
   const Row best =
       ParseCsv(
           Client("scan --science data/decam/science.fits --reference data/decam/reference.fits")

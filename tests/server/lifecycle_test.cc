@@ -66,7 +66,7 @@ TEST_F(Lifecycle, ItDropsWorkPastItsDeadline) {
 TEST_F(Lifecycle, SigtermUnderLoadLosesNoAcceptedCall) {
   for (int round = 0; round < (Soaking() ? 20 : 1); ++round) {
     Connect("--max-wait 1000");
-    auto heavy = StartHeavy(2000);
+    auto heavy = StartHeavy(6000);
     AwaitWork();
     std::atomic<int> scored = 0;
     const auto callers = std::async(std::launch::async, [&] {
@@ -85,7 +85,7 @@ TEST_F(Lifecycle, SigtermUnderLoadLosesNoAcceptedCall) {
     const Ran ran = AwaitServer();
     callers.wait();
     EXPECT_EQ(ran.status, 0) << ran.err;
-    EXPECT_EQ(Must(heavy.get()).results_size(), 2000);
+    EXPECT_EQ(Must(heavy.get()).results_size(), 6000);
     // The server's own count of the calls that it accepted.
     EXPECT_THAT(ran.err, HasSubstr(absl::StrCat("stopped after ", scored + 1, " scoring calls")));
   }
@@ -120,7 +120,7 @@ TEST_F(Lifecycle, AnInterruptEndsTheDrain) {
 
 TEST_F(Lifecycle, AConnectionIsRetiredWithNoCallLost) {
   Connect("--max-connection-age 0.1");
-  auto heavy = StartHeavy(1500);
+  auto heavy = StartHeavy(5000);
   for (int retired = 0; retired < 3; ++retired) {
     Must(Score(Star()));
     Await("the connection's end", [&] { return channel().GetState(false) == GRPC_CHANNEL_IDLE; });
@@ -130,7 +130,7 @@ TEST_F(Lifecycle, AConnectionIsRetiredWithNoCallLost) {
 }
 
 TEST_F(Lifecycle, TheClientOutlastsACrashAndNamesAServerThatStaysAway) {
-  WriteStamps(1500);
+  WriteStamps(5000);
   Connect("");
   const std::string score = "exec rb-client score a.npy --uncertainty --server " + address();
   Process patient(Path(""), score);
@@ -144,7 +144,26 @@ TEST_F(Lifecycle, TheClientOutlastsACrashAndNamesAServerThatStaysAway) {
   const Process second(Path(""), "exec rb-server --listen " + address());
   const Ran ran = patient.Wait();
   EXPECT_EQ(ran.status, 0) << ran.err;
-  EXPECT_EQ(ParseCsv(ran.out).size(), 1500);
+  EXPECT_EQ(ParseCsv(ran.out).size(), 5000);
+}
+
+TEST_F(Lifecycle, AClientOfTwoServersOutlastsOneThatStopsOrFreezes) {
+  WriteStamps(5000);
+  // A frozen one takes some twenty seconds to be found out.
+  for (const int signal : Soaking() ? std::vector{SIGTERM, SIGSTOP} : std::vector{SIGTERM}) {
+    Process other(Path(""), "exec rb-server --listen 127.0.0.1:0");
+    const std::string at = other.AwaitLine("listening on ");
+    Connect("");
+    Process client(
+        Path(""), "exec rb-client score a.npy --uncertainty --server ipv4:" + at + "," + address());
+    Await("a share of the calls", [&] { return Metric("rbserve_score_count") > 0; });
+    kill(server().pid(), signal);
+    const Ran ran = client.Wait();
+    EXPECT_EQ(ran.status, 0) << ran.err;
+    EXPECT_EQ(ParseCsv(ran.out).size(), 5000);
+    kill(server().pid(), SIGKILL);
+    AwaitServer();
+  }
 }
 
 TEST_F(Lifecycle, NoKindOfModelComputesOnThreadsOfItsOwn) {

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
+#include "client/batch_stream.h"
 #include "common/base/random.h"
 #include "common/base/statistics.h"
 #include "common/model/kinds.h"
@@ -138,6 +139,25 @@ TEST_F(Reload, WaitsForAModelAndKeepsItThroughABadCopyAndALostVolume) {
   server().AwaitLine("the registry is away");
   EXPECT_EQ(Must(Score(Star())).version(), 2);
   EXPECT_EQ(Health(address()), "SERVING");
+}
+
+TEST_F(Reload, ARunDoesNotGoOnWithAnotherModelOfTheSameNumber) {
+  MustRun(TrainTiny(1) + "; mv registry first;" + TrainTiny(2) + "; ln -s first served");
+  Connect("--registry served --poll 0.02");
+  BatchStream stream(Must(Connection::Open({address()})), Stars(0, "m@1"), 1);
+  std::vector<std::string> errors;
+  const auto score = [&] {
+    const auto sink = [&](const v1::Result& result) { errors.push_back(result.error()); };
+    stream.Add("star", Star(), sink);
+    stream.Flush(sink);
+  };
+  score();
+  score();
+  MustRun("ln -sfn registry served");
+  server().AwaitLine("loaded m@1 again");
+  Await("the swap", [&] { return Metric("rbserve_score_count") == 0; });
+  score();
+  EXPECT_THAT(errors, ElementsAre("", "", HasSubstr("m@1 is now another model")));
 }
 
 TEST_F(Reload, TheTrainerListsVersionsWithTheirFiguresAndFaults) {

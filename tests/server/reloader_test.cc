@@ -45,7 +45,7 @@ TEST_F(Reloading, ABadVersionIsLoggedOnceAndTriedAgainWhenItsFilesChange) {
   Poll();
   int version = 1;
   for (const auto& [file, bytes, cause] : std::vector<std::array<std::string, 3>>{
-           {"number", "9", "checksum"},
+           {"number", "99", "checksum"},
            {"probes.bin", "", "empty"},
            {"manifest.json", "{\"format_v", "manifest.json"},
            {"manifest.json", R"({"format_version": 2})", "upgrade rbserve"}}) {
@@ -100,6 +100,15 @@ TEST_F(Reloading, ARegistryThatVanishesUnloadsNothing) {
   EXPECT_EQ(now.load_failures.at("m"), 0);
 }
 
+TEST_F(Reloading, ALostLabelPromotesNothing) {
+  Add(1);
+  Add(2);
+  Poll();
+  fs::remove(Path("registry/m/labels/stable"));
+  EXPECT_THAT(Poll(2 * kGracePolls), ElementsAre(HasSubstr("m@stable is gone")));
+  EXPECT_EQ(Number("m"), 1);
+}
+
 TEST_F(Reloading, ARegistryMadeAfreshIsNotTakenForTheOldOne) {
   Add(1);
   Poll();
@@ -143,6 +152,7 @@ TEST_F(Reloading, ASecondModelDoesNotFailCallersWhoNameNoneAndADeletedOneGoes) {
   EXPECT_EQ(now.default_model, "m");
   fs::remove_all(Path("registry/m"));
   Poll(kGracePolls + 1);
+  EXPECT_EQ(now.default_model, "m");
   EXPECT_EQ(now.index.size(), 1);
   EXPECT_EQ(alive, 1);
 }

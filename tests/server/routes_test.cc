@@ -54,7 +54,7 @@ TEST_F(Routing, WhatVanishesStaysForTheGraceAndItsReturnStartsThatAfresh) {
     EXPECT_EQ(To("canary"), 2);
     See(part, 1);
     EXPECT_EQ(To("canary"), -1);
-    EXPECT_EQ(To("stable"), part.versions.empty() ? -1 : 2);
+    EXPECT_EQ(To("stable"), part.versions.empty() ? -1 : 1);
   }
   EXPECT_THAT(routes, IsEmpty());
 }
@@ -65,7 +65,7 @@ TEST_F(Routing, StableOnlyEverLeadsToAGoodVersionThatWasOnceChosen) {
     routes = {};
     std::set<int> chosen = {1};
     See({{1}, {{"stable", 1}}});
-    for (int poll = 1; poll < kGracePolls; ++poll) {
+    for (int poll = 1; poll < 5 * kGracePolls; ++poll) {
       ModelIndex seen;
       for (int version = 1; version <= 6; ++version) {
         if (Chance(random, 0.6)) seen.versions.insert(version);

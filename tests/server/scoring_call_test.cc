@@ -22,8 +22,11 @@ class FakeCaller : public Caller {
       stamp(1, 1) = i;
       *request.add_candidates() = CandidateToWire({{Image(), Image(), stamp}}, kAllPlanes);
     }
-    const grpc::Slice slice(request.SerializeAsString());
-    request_ = grpc::ByteBuffer(&slice, 1);
+    {
+      // Let go before a worker has it: ThreadSanitizer cannot see gRPC count its holders.
+      const grpc::Slice slice(request.SerializeAsString());
+      request_ = grpc::ByteBuffer(&slice, 1);
+    }
     StartScoringCall(backend, lane, request_, *this);
   }
   ~FakeCaller() override { Get().IgnoreError(); }

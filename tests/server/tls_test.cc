@@ -51,7 +51,9 @@ TEST_F(Tls, MutualTlsServesOnlyTheAuthoritysClients) {
 
 TEST_F(Tls, ARenewedCertificateNeedsNoRestart) {
   Connect(tls);
-  MustRun("mv stranger.pem server.pem; mv stranger.key server.key");
+  MustRun("mv stranger.pem server.pem");
+  EXPECT_THAT(server().AwaitLine("new connections will fail: "), StartsWith("server.key is not"));
+  MustRun("mv stranger.key server.key");
   Await("the new certificate", [&] { return Try("--tls-ca other-ca.pem") == "served"; });
 }
 

@@ -43,7 +43,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder of the programs")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the sample data")
-    parser.add_argument("--only", nargs="+", choices=[*PARTS, "paper-size"], default=PARTS, help="the parts to run")
+    parser.add_argument(
+        "--only", nargs="+", choices=[*PARTS, "paper-size"], default=PARTS, help="the parts to run"
+    )
     options = parser.parse_args()
     programs = Programs(options.bin)
     saao = options.data / "saao"

@@ -40,7 +40,9 @@ class Programs:
         return [*pin, str(self.folder / name), *map(str, arguments)]
 
     def run(self, name: str, *arguments: object) -> str:
-        done = subprocess.run(self.command(name, *arguments), capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            self.command(name, *arguments), capture_output=True, text=True, check=False
+        )
         if done.returncode != 0:
             raise RuntimeError(f"{name} exited with {done.returncode}: {done.stderr}")
         return done.stdout
