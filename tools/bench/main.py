@@ -37,6 +37,7 @@ def speed(programs: Programs, data: Path, work: Path) -> None:
         serving_speed.against_braai(programs, data, work)
     frame_speed.report(programs, work)
     serving_speed.latency(programs)
+    serving_speed.arithmetic_limit()
 
 
 def main() -> None:

@@ -38,10 +38,9 @@ def race(
     peer: Callable[[], float],
     accuracy: Callable[[], str],
     turns: int = 7,
-) -> float:
-    """Each side returns seconds, or a rate in any other `unit`. Returns our median."""
+) -> None:
+    """Each side returns seconds, or a rate in any other `unit`."""
     own, other = map(list, zip(*[(ours(), peer()) for _ in range(turns)], strict=True))
     ratio = median(other) / median(own) if unit == "seconds" else median(own) / median(other)
     cells = (work, unit, spread(own), spread(other), f"{ratio:.2f}", accuracy())
     print(f"| {' | '.join(cells)} |", flush=True)
-    return median(own)

@@ -6,9 +6,16 @@ from pathlib import Path
 
 import alerts
 import numpy as np
+import onnx
 import onnxruntime
 from programs import Programs, Server
 from race import first_core, race, seconds, spread
+
+
+def one_thread(model: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options)
 
 
 def braai_rate(session: onnxruntime.InferenceSession, size: int) -> float:
@@ -24,9 +31,7 @@ def throughput(client: Programs, server: Server, *options: object) -> float:
 
 
 def against_braai(programs: Programs, data: Path, work: Path) -> None:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(data / "braai/braai_d6_m9.onnx", options)
+    session = one_thread((data / "braai/braai_d6_m9.onnx").read_bytes())
     best = max((1, 4, 16, 128), key=partial(braai_rate, session))
     peer = partial(braai_rate, session, best)
     client = programs.on(1)
@@ -43,6 +48,27 @@ def against_braai(programs: Programs, data: Path, work: Path) -> None:
         ours = partial(throughput, client, server, "--batch", 20)
         gap = f"within {alerts.largest_gap(programs, server, data):.0e} of braai's own"
         race("braai through gRPC", "stamps a second", ours, peer, lambda: gap)
+
+
+def arithmetic_limit() -> None:
+    """A large matrix product is as near to a core's peak as any program comes."""
+    side = 384
+    weights = onnx.numpy_helper.from_array(np.ones((side, side), np.float32), "w")
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["": 17]>
+        product (float[{side}, {side}] x) => (float[{side}, {side}] y) {{ y = MatMul(x, w) }}"""
+    )
+    model.graph.initializer.append(weights)
+    session = one_thread(model.SerializeToString())
+    given = {"x": np.ones((side, side), np.float32)}
+    source, target = np.ones(1 << 26, np.uint8), np.ones(1 << 26, np.uint8)
+    with first_core():
+        product = min(seconds(lambda: session.run(None, given)) for _ in range(500))
+        copy = min(seconds(lambda: np.copyto(target, source)) for _ in range(10))
+    print(
+        f"\none core's best: {side**3 / product / 1e9:.0f} billion multiply-adds a second", end=""
+    )
+    print(f", and {1000 * copy:.1f} ms to copy a 4096×4096 frame")
 
 
 def latency(programs: Programs) -> None:
