@@ -54,9 +54,10 @@ class Run {
     Random random = MakeRandom(plan_.seed);
     std::exponential_distribution<double> gap(plan_.rate);
     double due = gap(random);
-    for (; due < plan_.seconds && Now() < plan_.seconds + 0.1; due += gap(random)) {
+    while (due < plan_.seconds && Now() < plan_.seconds + 0.1) {
       std::this_thread::sleep_until(start_ + Seconds(due));
       Send(due);
+      due += gap(random);
     }
     const std::scoped_lock lock(mutex_);
     result_.unsent += std::max(plan_.seconds - due, 0.0) * plan_.rate;

@@ -59,7 +59,7 @@ class StopSignals {
 absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<std::string>& text,
                                                           const ServerOptions& options) {
   if (!text) return std::nullopt;
-  RB_ASSIGN_OR_RETURN(const ListenAddress address, ListenAddress::Parse(*text));
+  RB_ASSIGN_OR_RETURN(ListenAddress address, ListenAddress::Parse(*text));
   if (address.loopback || options.plaintext || !options.port.tls_cert.empty()) return address;
   return Invalid(
       *text, " is beyond loopback, where anyone on the network could call the server ",
@@ -69,7 +69,7 @@ absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<st
 // A server waits for an empty registry to fill, so it must tell a wrong folder from that.
 absl::StatusOr<fs::path> FindRegistry(const std::optional<std::string>& given) {
   if (!given) return BuiltInRegistry();
-  const fs::path folder = *given;
+  fs::path folder = *given;
   std::error_code error;
   bool too_deep = false;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();

@@ -42,6 +42,8 @@ const std::vector<Weights>& WeightTable() {
   return kTable;
 }
 
+int NearestStep(double fraction) { return static_cast<int>(fraction * 2 * kSteps + 1) / 2; }
+
 // The pixel at or before a FITS coordinate, and how far past it that lies.
 struct Place {
   Place(double coordinate, int length) {
@@ -49,7 +51,6 @@ struct Place {
     index = static_cast<int>(at);
     fraction = at - index;
   }
-  int step() const { return static_cast<int>(fraction * 2 * kSteps + 1) / 2; }
 
   int index;
   float fraction;
@@ -71,8 +72,8 @@ float Bilinear(const Image& image, Position at) {
 float Interpolate(const Image& image, Position at) {
   const Place x(at.x, image.width());
   const Place y(at.y, image.height());
-  const Weights& across = WeightTable()[x.step()];
-  const Weights& up = WeightTable()[y.step()];
+  const Weights& across = WeightTable()[NearestStep(x.fraction)];
+  const Weights& up = WeightTable()[NearestStep(y.fraction)];
   std::array<int, kTaps> columns;
   for (int i = 0; i < kTaps; ++i) columns[i] = std::clamp(x.index + i - 2, 0, image.width() - 1);
   float sum = 0;
@@ -98,8 +99,8 @@ void InterpolateRow(const Image& image, std::span<const Position> row, float* ou
     }
     const int x = at.x;
     const int y = at.y;
-    const Weights& across = table[static_cast<int>((at.x - x) * kSteps + 0.5)];
-    const Weights& up = table[static_cast<int>((at.y - y) * kSteps + 0.5)];
+    const Weights& across = table[NearestStep(at.x - x)];
+    const Weights& up = table[NearestStep(at.y - y)];
     const float* pixels = image.Row(y - 3) + x - 3;
     auto left = hn::Zero(d);
     auto right = hn::Zero(d);

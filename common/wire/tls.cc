@@ -1,5 +1,6 @@
 #include "common/wire/tls.h"
 
+#include <openssl/crypto.h>
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
@@ -17,6 +18,8 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 template <typename T>
 absl::StatusOr<Owned<T>> ReadPem(const std::string& path, std::string_view what,
                                  T* (*read)(BIO*, T**, pem_password_cb*, void*), void (*free)(T*)) {
+  // gRPC's threads may still be using OpenSSL as the program exits.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   RB_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   const Owned<BIO> in(BIO_new_mem_buf(text.data(), text.size()), BIO_vfree);
   // OpenSSL's own way would be to ask at the terminal.

@@ -168,15 +168,16 @@ TEST_F(Lifecycle, AClientOfTwoServersOutlastsOneThatStopsOrFreezes) {
 
 TEST_F(Lifecycle, NoKindOfModelComputesOnThreadsOfItsOwn) {
   for (const std::string fixture : {"networks", "onnx"}) {
-    MustRun("mkdir -p registry; cp -r '" SOURCE_DIR "/tests/fixtures/format-1-" + fixture +
-            "/registry/tiny' registry/" + fixture);
+    MustRun(absl::StrCat("mkdir -p registry; cp -r '" SOURCE_DIR "/tests/fixtures/format-1-",
+                         fixture, "/registry/tiny' registry/", fixture));
   }
   Process server(Path(""),
                  "OMP_NUM_THREADS=8 MKL_NUM_THREADS=8 exec rb-server --threads 2 "
                  "--registry registry --listen 127.0.0.1:0");
   const std::string at = server.AwaitLine("listening on ");
   for (const std::string model : {"networks", "onnx"}) {
-    MustRun("rb-client load --seconds 0.3 --batch 200 --server " + at + " --model " + model);
+    MustRun(
+        absl::StrCat("rb-client load --seconds 0.3 --batch 200 --server ", at, " --model ", model));
   }
   // gRPC names its threads. Ours are the two workers, the main one and the model table's two.
   EXPECT_EQ(MustRun(absl::StrCat("cat /proc/", server.pid(), "/task/*/comm | grep -c rb-server")),
