@@ -12,7 +12,7 @@ namespace {
 constexpr int kCertificateRefreshSeconds = 2;
 // How much a caller may send before we ask for it. Less would choke a busy connection.
 constexpr int kUnreadBytes = 256 << 10;
-constexpr int kCallsPerConnection = 4096;
+constexpr int kCallsPerConnection = 1024;
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> Start(
     grpc::ServerBuilder& builder, ListenAddress& address,
