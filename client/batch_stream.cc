@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "common/base/clock.h"
+
 namespace rbserve {
 namespace {
 
@@ -54,10 +56,9 @@ void BatchStream::Send(const Sink& sink) {
   // Once the server has failed, the other rows get its error without another wait.
   if (request.candidates().empty() || !server_failure_.ok()) return;
   batch.answer = std::async(std::launch::async, [server = connection_, sent = std::move(request)] {
-    const auto start = std::chrono::steady_clock::now();
+    const auto start = Clock::now();
     Answer answer{server.ScoreBatch(sent)};
-    answer.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    answer.seconds = SecondsSince(start);
     if (answer.response.ok() && answer.response->results_size() != sent.candidates_size()) {
       answer.response = absl::InternalError("the server did not answer for every candidate");
     }

@@ -11,8 +11,13 @@ namespace rbserve {
 
 namespace {
 
-// Reorders `values`.
-double Select(std::vector<float>& values, double fraction) {
+RB_VECTORISED void ToDeviations(std::vector<float>& values, double centre) {
+  for (float& value : values) value = std::abs(value - centre);
+}
+
+}  // namespace
+
+double Quantile(std::vector<float> values, double fraction) {
   const double rank = fraction * (values.size() - 1);
   const auto below = values.begin() + static_cast<size_t>(rank);
   hwy::VQSelect(values.data(), values.size(), below - values.begin(), hwy::SortAscending());
@@ -21,19 +26,11 @@ double Select(std::vector<float>& values, double fraction) {
   return std::lerp(double{*below}, double{*std::min_element(below + 1, values.end())}, weight);
 }
 
-RB_VECTORISED void ToDeviations(std::vector<float>& values, double centre) {
-  for (float& value : values) value = std::abs(value - centre);
-}
-
-}  // namespace
-
-double Quantile(std::vector<float> values, double fraction) { return Select(values, fraction); }
-
-double Median(std::vector<float> values) { return Select(values, 0.5); }
+double Median(std::vector<float> values) { return Quantile(std::move(values), 0.5); }
 
 double RobustSigma(std::vector<float> values, double centre) {
   ToDeviations(values, centre);
-  return 1.4826 * Select(values, 0.5);
+  return 1.4826 * Median(std::move(values));
 }
 
 double Mode(std::vector<float> values) {

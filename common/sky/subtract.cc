@@ -5,6 +5,7 @@
 #include "common/base/parallel.h"
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/image/missing.h"
 #include "common/sky/background.h"
 #include "common/sky/convolve.h"
 #include "common/sky/decorrelate.h"
@@ -38,12 +39,9 @@ MaskedImage Blur(const MaskedImage& image, int radius, absl::FunctionRef<Image(P
 
 Image Whiten(const Image& difference, const Image& kernel) {
   Image filled = difference;
-  std::ranges::replace_if(filled.pixels(), [](float pixel) { return std::isnan(pixel); }, 0);
-  Image white = Convolve(filled, kernel.width() / 2, [&](Position) { return kernel; });
-  std::ranges::transform(
-      difference.pixels(), white.pixels(), white.pixels().begin(),
-      [](float before, float after) { return std::isnan(before) ? before : after; });
-  return white;
+  std::ranges::transform(filled.pixels(), filled.pixels().begin(), ZeroIfMissing);
+  return MissingWhere(Convolve(filled, kernel.width() / 2, [&](Position) { return kernel; }),
+                      difference);
 }
 
 // Masking a saturated source that the reference cannot account for would hide a bright transient.
