@@ -5,3 +5,7 @@ target_link_libraries(rb-time-detection PRIVATE rb_frames)
 add_executable(rb-time-forest time_forest.cc)
 target_link_libraries(rb-time-forest PRIVATE rb_learn)
 add_custom_target(bench DEPENDS programs rb-time-detection rb-time-forest rb-time-model)
+
+add_library(as_avx2 MODULE EXCLUDE_FROM_ALL as_avx2.cc)
+set_target_properties(as_avx2 PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_dependencies(bench as_avx2)

@@ -1,6 +1,7 @@
 """Our forest against ONNX Runtime's on the same trees, and its training against oneDAL's."""
 
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -33,8 +34,10 @@ def model_timer(
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as timer:
         assert timer.stdout is not None
-        if not timer.stdout.readline():
+        target = timer.stdout.readline().strip()
+        if not target:
             raise RuntimeError("rb-time-model failed")
+        print(f"our kernels are those for {target}", file=sys.stderr)
 
         def rate(size: int) -> float:
             assert timer.stdout is not None

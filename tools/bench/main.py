@@ -1,7 +1,9 @@
 """Measures the models' accuracy and speed. docs/performance.md gives the method."""
 
 import argparse
+import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -47,7 +49,11 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=[*PARTS, "paper-size"], default=PARTS, help="the parts to run"
     )
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from both sides")
     options = parser.parse_args()
+    hider = str(options.bin.resolve() / "libas_avx2.so")
+    if options.avx2 and os.environ.get("LD_AUDIT") != hider:
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_AUDIT": hider})
     programs = Programs(options.bin)
     saao = options.data / "saao"
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])

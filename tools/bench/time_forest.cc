@@ -2,6 +2,7 @@
 // growing took, and writes the scores of the rows that have no label.
 
 #include <iostream>
+#include <numeric>
 
 #include "common/base/bytes.h"
 #include "common/base/clock.h"
@@ -31,15 +32,11 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   if (inputs.size() < rows * features) return Invalid("there are more labels than rows");
 
   const auto start = Clock::now();
-  std::vector<uint8_t> bins(inputs.size());
-  BinFeatures(inputs, bins.data());
-  BinnedRows data{options.features, std::vector<uint8_t>(rows * features),
+  BinnedRows data{options.features, std::vector<uint8_t>(inputs.size()),
                   FromBytes<uint8_t>(labels)};
+  BinFeatures(inputs, data.bins.data());
   std::vector<uint32_t> all(rows);
-  for (size_t row = 0; row < rows; ++row) {
-    all[row] = row;
-    for (size_t i = 0; i < features; ++i) data.bins[i * rows + row] = bins[row * features + i];
-  }
+  std::iota(all.begin(), all.end(), 0);
   Forest forest{options.features, std::vector<Tree>(options.trees)};
   ParallelFor(forest.trees.size(), options.threads, [&](size_t i) {
     Random random = MakeRandom(1, i);
@@ -48,8 +45,8 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   std::cout << SecondsSince(start) << '\n';
 
   std::vector<float> scores;
-  for (size_t at = rows * features; at + features <= bins.size(); at += features) {
-    scores.push_back(1.0 * CountRealVotes(forest, &bins[at]) / options.trees);
+  for (size_t row = rows; row < inputs.size() / features; ++row) {
+    scores.push_back(1.0 * CountRealVotes(forest, data.Row(row)) / options.trees);
   }
   RB_RETURN_IF_ERROR(WriteFile(options.folder / "scores.f32", AsBytes(scores), true));
   return Outcome::kAllDone;

@@ -67,12 +67,9 @@ class ForestLearner : public Learner {
  private:
   void LoadRow(size_t row, const View& view) {
     Batch batch(input_.RowSize());
-    std::vector<uint8_t> bins(input_.RowSize());
     for (size_t copy = 0; copy < copies_.size(); ++copy) {
       AppendInput({{Orient(view.planes[0], (row + copy) % copies_.size())}}, input_, batch);
-      BinFeatures(batch.row(copy), bins.data());
-      for (size_t i = 0; i < bins.size(); ++i)
-        copies_[copy].bins[i * set_.rows.size() + row] = bins[i];
+      BinFeatures(batch.row(copy), &copies_[copy].bins[row * input_.RowSize()]);
     }
   }
 

@@ -1,21 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "common/base/random.h"
 #include "common/model/forest/forest.h"
+#include "trainer/learn/cut_search.h"
 
 namespace rbserve {
-
-// Binned features, one feature after another so that a split reads one stretch of memory.
-struct BinnedRows {
-  const uint8_t* Column(int feature) const { return &bins[feature * real.size()]; }
-
-  int features = 0;
-  std::vector<uint8_t> bins;
-  std::vector<uint8_t> real;  // One for each row.
-};
 
 struct TreeOptions {
   int features_per_split = 25;

@@ -10,6 +10,12 @@ void BinFeatures(absl::Span<const float> features, uint8_t* bins) {
   }
 }
 
+size_t CountNodes(const Forest& forest) {
+  size_t nodes = 0;
+  for (const Tree& tree : forest.trees) nodes += tree.size();
+  return nodes;
+}
+
 int CountRealVotes(const Forest& forest, const uint8_t* bins) {
   int votes = 0;
   for (const Tree& tree : forest.trees) {

@@ -39,6 +39,8 @@ struct Forest {
   std::vector<Tree> trees;
 };
 
+size_t CountNodes(const Forest& forest);
+
 // The plain walk, which defines the right answer for the engines.
 int CountRealVotes(const Forest& forest, const uint8_t* bins);
 

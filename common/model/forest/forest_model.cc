@@ -1,6 +1,7 @@
 #include "common/model/forest/forest_model.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "common/base/status.h"
 #include "common/model/forest/forest_file.h"
@@ -15,7 +16,10 @@ constexpr const char* kFileName = "forest.bin";
 class ForestModel : public Model {
  public:
   ForestModel(InputSpec input, const Forest& forest)
-      : input_(std::move(input)), trees_(forest.trees.size()), masks_(forest), walker_(forest) {}
+      : input_(std::move(input)), trees_(forest.trees.size()), walker_(forest) {
+    if (MaskEngine::LeastCost(forest) < MaskEngine::kBlockRows * walker_.Cost())
+      masks_.emplace(forest);
+  }
 
   const InputSpec& input() const override { return input_; }
 
@@ -29,8 +33,8 @@ class ForestModel : public Model {
       std::vector<uint8_t> bins(rows * features);
       for (size_t i = 0; i < rows; ++i) BinFeatures(batch.row(first + i), &bins[i * features]);
       std::vector<int> votes(rows);
-      if (masks_.Cost() < rows * walker_.Cost()) {
-        masks_.CountRealVotes(bins.data(), absl::MakeSpan(votes));
+      if (masks_ && masks_->Cost() < rows * walker_.Cost()) {
+        masks_->CountRealVotes(bins.data(), absl::MakeSpan(votes));
       } else {
         walker_.CountRealVotes(bins.data(), absl::MakeSpan(votes));
       }
@@ -42,8 +46,8 @@ class ForestModel : public Model {
  private:
   InputSpec input_;
   float trees_;
-  MaskEngine masks_;
   WalkEngine walker_;
+  std::optional<MaskEngine> masks_;
 };
 
 }  // namespace

@@ -41,9 +41,13 @@ class MaskEngine {
   void CountRealVotes(const uint8_t* bins, absl::Span<int> votes) const;
 
   // For a block, in rough processor cycles.
-  double Cost() const { return 5.0 * program_.steps.size() + 20.0 * program_.tests.size(); }
+  double Cost() const { return kStepCost * program_.steps.size() + 20.0 * program_.tests.size(); }
+  // A lower bound on that, which spares building an engine that would never be used.
+  static double LeastCost(const Forest& forest) { return kStepCost * CountNodes(forest); }
 
  private:
+  static constexpr double kStepCost = 5;
+
   Program program_;
 };
 

@@ -8,13 +8,26 @@
 
 namespace rbserve {
 
-// Scores a row at a time. It steps many trees down together, without branches, so that their loads
-// overlap, and drops each as it reaches a leaf. Safe to call from many threads.
+// Takes many walks down the trees together, without branches, so that their loads overlap, and
+// drops each as it reaches a leaf. Safe to call from many threads.
 //
 // What it waits for is memory. So a node is one word, of 32 bits where the forest allows, and a
-// tree is laid out level by level, with the nodes that every row visits side by side.
+// tree is laid out level by level, with the nodes that every row visits side by side. Below the top
+// of a large tree few rows share a node, and there each subtree lies together.
 class WalkEngine {
  public:
+  // A word, from the low bits up: the threshold, each child's kind (one of the leaves, or
+  // kFirstNode), the feature, and how far on the first child that is a node lies. The other
+  // follows.
+  static constexpr int kKindShift = 8;
+  static constexpr int kFeatureShift = 12;
+  struct Trees {
+    int features = 0;
+    int feature_bits = 0;
+    std::variant<std::vector<uint32_t>, std::vector<uint64_t>> words;
+    std::vector<uint32_t> roots;
+  };
+
   explicit WalkEngine(const Forest& forest);
 
   // `bins` has one row for each of `votes`.
@@ -26,15 +39,8 @@ class WalkEngine {
  private:
   template <typename Word>
   bool Pack(const Forest& forest);
-  template <typename Word>
-  void Walk(const std::vector<Word>& words, const uint8_t* bins, absl::Span<int> votes) const;
 
-  int features_;
-  int feature_bits_;
-  // From the low bits up: the threshold, each child's kind, the feature, and how far on the first
-  // child that is a node lies. The other follows it.
-  std::variant<std::vector<uint32_t>, std::vector<uint64_t>> words_;
-  std::vector<uint32_t> roots_;
+  Trees trees_;
   double cost_ = 0;
 };
 

@@ -32,12 +32,13 @@ void ExpectEnginesAgree(const Forest& forest, size_t rows, Random& random) {
   for (size_t i = 0; i < rows; ++i) {
     expected[i] = CountRealVotes(forest, &bins[i * forest.features]);
   }
-  std::vector<int> votes(rows, -1);
-  WalkEngine(forest).CountRealVotes(bins.data(), absl::MakeSpan(votes));
-  EXPECT_EQ(votes, expected);
+  const WalkEngine walks(forest);
   const MaskEngine masks(forest);
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
+    std::vector<int> votes(rows, -1);
+    walks.CountRealVotes(bins.data(), absl::MakeSpan(votes));
+    EXPECT_EQ(votes, expected) << hwy::TargetName(target);
     votes.assign(rows, -1);
     masks.CountRealVotes(bins.data(), absl::MakeSpan(votes));
     EXPECT_EQ(votes, expected) << hwy::TargetName(target);
@@ -73,7 +74,7 @@ TEST(Forest, SoDoTheyWhereANodeNeedsAWideWord) {
   Random random = MakeRandom(3);
   Forest forest{.features = 30'000, .trees = std::vector<Tree>(300)};
   for (Tree& tree : forest.trees) AddRandomSubtree(tree, 1000, forest.features, random);
-  for (const size_t rows : {1, 9}) ExpectEnginesAgree(forest, rows, random);
+  for (const size_t rows : {1, 9, 512}) ExpectEnginesAgree(forest, rows, random);
 }
 
 TEST(Forest, AUnanimousVoteDoesNotOverflow) {
