@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "common/sky/row_order.h"
+
 namespace rbserve {
 namespace {
 
@@ -160,13 +162,15 @@ Position UsableCentre(const Image& signal, const Footprint& footprint) {
 std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footprint>& footprints,
                                    double electrons) {
   std::vector<int> owners(signal.pixels().size(), -1);
-  for (size_t i = 0; i < footprints.size(); ++i) {
+  const std::vector<size_t> order =
+      InRowOrder(footprints, [](const Footprint& one) { return one.ellipse.y; });
+  for (const size_t i : order) {
     for (const std::vector<Pixel>* pixels : {&footprints[i].pixels, &footprints[i].absorbed}) {
       for (const Pixel& p : *pixels) owners[static_cast<size_t>(p.y) * signal.width() + p.x] = i;
     }
   }
-  std::vector<Source> sources;
-  for (size_t i = 0; i < footprints.size(); ++i) {
+  std::vector<Source> sources(footprints.size());
+  for (const size_t i : order) {
     const Footprint& footprint = footprints[i];
     const Surroundings surroundings(signal, owners, i, footprint.ellipse);
     const Surroundings::Sums wide = surroundings.Within(kKronReach);
@@ -175,7 +179,7 @@ std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footpr
         surroundings.Within(std::max(kKronFactor * kron, kSmallestAperture));
     const double photons = electrons > 0 ? std::max(aperture.flux, 0.0) / electrons : 0;
     const std::vector<Pixel> core = Core(signal, footprint);
-    sources.push_back({
+    sources[i] = {
         .position = UsableCentre(signal, footprint),
         .flux = aperture.flux,
         .flux_error = std::sqrt(std::max(aperture.area, 1) + photons),
@@ -186,7 +190,7 @@ std::vector<Source> MeasureSources(const Image& signal, const std::vector<Footpr
                  (footprint.blended ? kBlended : 0) |
                  (TouchesMissing(signal, footprint) ? kTruncated : 0) |
                  (aperture.incomplete ? kApertureIncomplete : 0),
-    });
+    };
   }
   return sources;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "common/base/statistics.h"
+#include "common/sky/row_order.h"
 
 namespace rbserve {
 namespace {
@@ -54,16 +55,17 @@ Concentration MeasureConcentration(const Image& signal, Position centre, double 
 }
 
 // The best sources to learn the stars' shape from, with looser demands where there are few.
-std::vector<Source> LikelyStars(std::vector<Source> sources) {
+std::vector<size_t> LikelyStars(const std::vector<Source>& sources, std::vector<size_t> stars) {
   const auto narrow_to = [&](auto wanted) {
-    if (std::ranges::count_if(sources, wanted) >= 5) std::erase_if(sources, std::not_fn(wanted));
+    const auto keeps = [&](size_t i) { return wanted(sources[i]); };
+    if (std::ranges::count_if(stars, keeps) >= 5) std::erase_if(stars, std::not_fn(keeps));
   };
   narrow_to([](const Source& source) { return source.IsThick(); });
   narrow_to([](const Source& source) { return (source.flags & (kSaturated | kTruncated)) == 0; });
   narrow_to([](const Source& source) { return source.snr() > 10; });
   narrow_to([](const Source& source) { return source.snr() > 30; });
   narrow_to([](const Source& source) { return source.flags == 0; });
-  return sources;
+  return stars;
 }
 
 // The centre of the lowest clump, about `width` wide, that is too full to be chance. Galaxies may
@@ -87,24 +89,26 @@ double LowestClump(std::vector<float> sizes, double width) {
 
 float MeasureStellarity(const Image& signal, std::vector<Source>& sources) {
   if (sources.empty()) return 0;
-  const std::vector<Source> stars = LikelyStars(sources);
+  const std::vector<size_t> order =
+      InRowOrder(sources, [](const Source& source) { return source.position.y; });
+  const std::vector<size_t> stars = LikelyStars(sources, order);
   std::vector<float> values(stars.size());
   std::ranges::transform(stars, values.begin(),
-                         [](auto& star) { return std::log(std::max(star.fwhm, 0.5F)); });
+                         [&](size_t i) { return std::log(std::max(sources[i].fwhm, 0.5F)); });
   const double fwhm = std::exp(LowestClump(values, 0.1));
-  // The cap bounds the work on a frame that holds only huge blobs.
-  const auto measure = [&](const Source& source) {
-    return MeasureConcentration(signal, source.position, std::min(fwhm, 30.0));
-  };
-  std::ranges::transform(stars, values.begin(),
-                         [&](auto& star) { return -measure(star).log_ratio; });
+  std::vector<Concentration> measured(sources.size());
+  for (const size_t i : order) {
+    // The cap bounds the work on a frame that holds only huge blobs.
+    measured[i] = MeasureConcentration(signal, sources[i].position, std::min(fwhm, 30.0));
+  }
+  std::ranges::transform(stars, values.begin(), [&](size_t i) { return -measured[i].log_ratio; });
   const double locus = -LowestClump(values, kTolerance / 2);
 
-  for (Source& source : sources) {
-    const auto [log_ratio, variance] = measure(source);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const auto [log_ratio, variance] = measured[i];
     if (std::isinf(variance)) continue;
     // 0.5 at the tolerance and twice the noise, added in quadrature.
-    source.stellarity =
+    sources[i].stellarity =
         std::exp2(-std::pow(log_ratio - locus, 2) / (kTolerance * kTolerance + 4 * variance));
   }
   return fwhm;

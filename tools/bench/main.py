@@ -1,4 +1,4 @@
-"""Measures the models' accuracy and speed. docs/performance.md gives the method."""
+"""Measures the models' accuracy and speed. docs/models.md and performance.md give the method."""
 
 import argparse
 import os
@@ -53,7 +53,9 @@ def main() -> None:
     options = parser.parse_args()
     hider = str(options.bin.resolve() / "libas_avx2.so")
     if options.avx2 and os.environ.get("LD_AUDIT") != hider:
-        os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_AUDIT": hider})
+        # IPP runs CPUID in each of OpenCV's small transforms, and the hider makes that slow.
+        changes = {"LD_AUDIT": hider, "OPENCV_IPP": "disabled"}
+        os.execve(sys.executable, sys.orig_argv, os.environ | changes)
     programs = Programs(options.bin)
     saao = options.data / "saao"
     print(*re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[:1])
