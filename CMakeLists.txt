@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rbserve VERSION 0.6.0 LANGUAGES CXX)
+project(rbserve VERSION 0.7.0 LANGUAGES CXX)
 
 option(RBSERVE_SANITIZE "Build with ASan and UBSan" OFF)
 option(RBSERVE_TSAN "Build with ThreadSanitizer" OFF)
@@ -73,8 +73,12 @@ add_custom_target(programs DEPENDS rb-server rb-trainer rb-client rb-device-chec
 # The programs look for the built-in model at ../share/rbserve/models.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/rbserve)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/models ${PROJECT_BINARY_DIR}/share/rbserve/models SYMBOLIC)
-install(TARGETS rb-server rb-trainer rb-client DESTINATION bin)
-install(DIRECTORY models DESTINATION share/rbserve)
+install(TARGETS rb-server DESTINATION bin COMPONENT server)
+install(TARGETS rb-trainer rb-client DESTINATION bin COMPONENT trainer)
+install(DIRECTORY models DESTINATION share/rbserve COMPONENT data)
+install(FILES proto/rbserve/v1/scorer.proto proto/rbserve/v1/manifest.proto
+        DESTINATION share/rbserve/proto/rbserve/v1 COMPONENT data)
+install(FILES LICENSE DESTINATION share/rbserve COMPONENT data)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,3 +1,3 @@
-foreach(folder base cli image formats sky frames table page model registry wire)
+foreach(folder base cli image formats sky frames table page model registry kinds wire)
   add_subdirectory(${folder})
 endforeach()

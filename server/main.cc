@@ -1,7 +1,7 @@
 #include "common/base/status.h"
 #include "common/cli/options.h"
 #include "common/cli/program.h"
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
 #include "server/serve.h"
 
 namespace rbserve {

@@ -3,17 +3,17 @@
 #include <malloc.h>
 #include <sched.h>
 
-#include <csignal>
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/initialize.h"
-#include "absl/time/time.h"
 #include "common/base/files.h"
+#include "common/base/folder_walk.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/program.h"
-#include "common/model/kinds.h"
+#include "common/cli/stop_signals.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/built_in.h"
 #include "common/registry/manifest.h"
 #include "grpc/grpc.h"
@@ -24,37 +24,6 @@ namespace {
 // For callers to read their last answers.
 constexpr double kFarewellSeconds = 5;
 constexpr double kStallSeconds = 3;
-
-// Blocked in every thread, so that they arrive only where they are waited for.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-    // A log that nobody reads any more is no reason to die.
-    std::signal(SIGPIPE, SIG_IGN);
-  }
-
-  // The signal, or 0.
-  int Wait(double seconds) const {
-    const timespec wait = absl::ToTimespec(absl::Seconds(seconds));
-    return std::max(sigtimedwait(&signals_, nullptr, &wait), 0);
-  }
-
-  // Once we are stopping only SIGINT counts, because wrappers such as `timeout` send SIGTERM twice.
-  bool InterruptedWithin(double seconds) const {
-    const auto start = Clock::now();
-    do {
-      if (Wait(std::max(seconds - SecondsSince(start), 0.0)) == SIGINT) return true;
-    } while (SecondsSince(start) < seconds);
-    return false;
-  }
-
- private:
-  sigset_t signals_{};
-};
 
 absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<std::string>& text,
                                                           const ServerOptions& options) {
@@ -70,15 +39,11 @@ absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<st
 absl::StatusOr<fs::path> FindRegistry(const std::optional<std::string>& given) {
   if (!given) return BuiltInRegistry();
   fs::path folder = *given;
-  std::error_code error;
-  bool too_deep = false;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
+  RB_ASSIGN_OR_RETURN(const std::vector<std::string> names, ListFolder(folder));
+  const bool too_deep = std::ranges::any_of(names, [&](const std::string& name) {
     std::error_code ignored;
-    too_deep |= entry->path().filename() == kManifestFile ||
-                fs::exists(entry->path() / kManifestFile, ignored);
-  }
-  if (error) return absl::ErrnoToStatus(error.value(), *given);
+    return name == kManifestFile || fs::exists(folder / name / kManifestFile, ignored);
+  });
   std::map<std::string, absl::Status> unreadable;
   if (too_deep && ReadRegistryIndex(folder, &unreadable).value_or(RegistryIndex()).empty()) {
     return Invalid(*given, " is inside a registry; give the folder that holds NAME/VERSION/",

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "common/base/checksum.h"
 #include "common/base/files.h"
+#include "common/base/folder_walk.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/registry/manifest.h"
@@ -49,10 +50,8 @@ std::string StateOfFiles(const fs::path& folder) {
                               ".", info.st_ctim.tv_nsec));
   };
   add(folder);
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    add(entry->path());
+  for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
+    add(folder / name);
   }
   return absl::StrJoin(files, "/");
 }

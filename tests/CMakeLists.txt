@@ -12,6 +12,10 @@ target_link_libraries(rb_test_support
   PRIVATE rb_network)
 target_compile_definitions(rb_test_support PUBLIC BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+add_library(rb_real_server server/real_server.cc)
+target_link_libraries(rb_real_server PUBLIC rb_test_support rb_wire rb_scorer_proto)
+target_compile_options(rb_real_server PRIVATE -O0)
+
 add_subdirectory(fuzz)
 
 function(rb_test name)
@@ -66,8 +70,8 @@ rb_test(concurrency_test
 
 rb_test(server_test
   SOURCES server/lifecycle_test.cc server/metrics_test.cc server/publish_faults_test.cc
-          server/real_server.cc server/reload_test.cc server/service_test.cc server/tls_test.cc
-  LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
+          server/reload_test.cc server/service_test.cc server/tls_test.cc
+  LIBRARIES rb_real_server rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(server_test programs)
 
 rb_test(generic_test
@@ -88,3 +92,12 @@ rb_test(survey_test
             libjpeg-turbo::turbojpeg nlohmann_json::nlohmann_json ONNX::onnx PNG::PNG)
 target_compile_definitions(survey_test PRIVATE CPP_EXAMPLE="$<TARGET_FILE:score-example>")
 add_dependencies(survey_test programs score-example)
+
+rb_test(deploy_test
+  SOURCES deploy/api_server.cc deploy/kubernetes_test.cc deploy/packaging_test.cc
+          deploy/replicas_test.cc manual/commands_test.cc manual/pages_test.cc
+          programs/watch_test.cc trainer/watch_test.cc
+  LIBRARIES rb_real_server rb_watch rb_manifest_proto rb_scorer_proto
+            nlohmann_json::nlohmann_json re2::re2)
+target_compile_definitions(deploy_test PRIVATE VERSION="${PROJECT_VERSION}")
+add_dependencies(deploy_test programs)

@@ -65,6 +65,17 @@ class Walk {
 
 }  // namespace
 
+absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  if (error) return absl::ErrnoToStatus(error.value(), folder.string());
+  return names;
+}
+
 void WalkFiles(const std::string& name, FileVisitor visit, size_t names_at_once) {
   Walk walk(visit, names_at_once);
   walk.Enter(name);

@@ -1,11 +1,16 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace rbserve {
+
+// The names in it, hidden ones too, in no order.
+absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& folder);
 
 // Gets a file's name with OK, or the name of a folder that is empty or unreadable with the error.
 using FileVisitor = absl::FunctionRef<void(const std::string& name, const absl::Status&)>;

@@ -110,9 +110,11 @@ fs::path FileIdentity(const fs::path& name) {
 }
 
 absl::StatusOr<std::vector<FrameFiles>> ListFrames(const FrameListOptions& options, Needs needs) {
-  RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, options.table.empty()
-                                                          ? FromLists(options, needs)
-                                                          : FromTable(options, needs));
+  std::vector<FrameFiles> frames = options.found;
+  if (frames.empty()) {
+    RB_ASSIGN_OR_RETURN(
+        frames, options.table.empty() ? FromLists(options, needs) : FromTable(options, needs));
+  }
   std::set<std::array<fs::path, 3>> seen;
   std::erase_if(frames, [&](const FrameFiles& files) {
     return !seen.insert({FileIdentity(files.science), FileIdentity(files.reference),

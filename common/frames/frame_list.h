@@ -29,6 +29,7 @@ struct FrameListOptions {
   std::vector<std::string> difference;
   std::string catalogue;  // For one science frame.
   std::string table;
+  std::vector<FrameFiles> found;  // In place of all those, from a caller that has its own list.
   // These stand in for a table's empty cells.
   std::string reference;
   std::string mask;

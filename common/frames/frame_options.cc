@@ -12,6 +12,10 @@ void AddFrameListOptions(CLI::App& app, FrameListOptions& options) {
                  "reference, difference, catalogue, mask and field as needed")
       ->type_name("CSV")
       ->excludes(science);
+  AddMaskOptions(app, options);
+}
+
+void AddMaskOptions(CLI::App& app, FrameListOptions& options) {
   app.add_option("--mask", options.mask, "An image whose non-zero pixels are bad in the new frames")
       ->type_name("FILE")
       ->group("FRAMES");

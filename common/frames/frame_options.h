@@ -8,6 +8,8 @@ namespace rbserve {
 // --science, --reference, --frames and the masks.
 void AddFrameListOptions(CLI::App& app, FrameListOptions& options);
 
+void AddMaskOptions(CLI::App& app, FrameListOptions& options);
+
 // Calibration and detection.
 void AddFrameOptions(CLI::App& app, FrameOptions& options);
 

@@ -1,4 +1,4 @@
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
 
 namespace rbserve {
 

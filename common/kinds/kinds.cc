@@ -1,4 +1,4 @@
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 
 #include "common/base/status.h"
 #include "common/model/ensemble/ensemble_model.h"

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/base/files.h"
+#include "common/base/folder_walk.h"
 #include "common/base/status.h"
 #include "re2/re2.h"
 
@@ -33,23 +34,14 @@ int ParseVersion(std::string_view text) {
   return RE2::FullMatch(text, kVersion, &version) ? version : 0;
 }
 
-absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
-  }
-  if (error) return absl::ErrnoToStatus(error.value(), folder.string());
-  return names;
-}
-
 absl::StatusOr<int> ResolveVersion(const ModelIndex& model, const std::string& selector) {
   const auto label = model.labels.find(selector);
   if (label != model.labels.end()) {
     if (model.versions.contains(label->second)) return label->second;
-    return absl::NotFoundError(absl::StrCat("the label ", selector, " points at no version; the ",
-                                            "versions are ", Listed(model.versions)));
+    return absl::NotFoundError(
+        absl::StrCat("the label ", selector, " points at no version",
+                     label->second == 0 ? ", as its file does not hold a number" : "",
+                     "; the versions are ", Listed(model.versions)));
   }
   // A folder that was copied without its labels still serves.
   if (selector == kLatest || selector == kStableLabel) return *model.versions.rbegin();

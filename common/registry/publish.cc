@@ -1,13 +1,10 @@
 #include "common/registry/publish.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <ranges>
 
-#include "absl/cleanup/cleanup.h"
 #include "common/base/checksum.h"
+#include "common/base/file_lock.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/registry/manifest.h"
@@ -41,14 +38,11 @@ absl::Status WriteLabel(const fs::path& registry, const VersionId& id, const std
   return WriteVersionNumber(folder / label, id.version);
 }
 
-// Runs `change` while no other process changes this model. The lock ends with its process.
+// Runs `change` while no other process changes this model.
 template <typename Change>
 auto Locked(const fs::path& model_folder, Change change) -> decltype(change()) {
-  const fs::path path = model_folder / ".lock";
-  const int lock = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock < 0) return absl::ErrnoToStatus(errno, path.string());
-  const absl::Cleanup unlock = [lock] { close(lock); };
-  if (flock(lock, LOCK_EX) != 0) return absl::ErrnoToStatus(errno, path.string());
+  RB_ASSIGN_OR_RETURN(const FileLock lock,
+                      FileLock::Take(model_folder / ".lock", FileLock::IfHeld::kWait));
   return change();
 }
 
@@ -90,9 +84,44 @@ absl::StatusOr<Published> Publish(const fs::path& registry, const std::string& n
   return Locked(registry / name, [&] { return Install(registry, name, staging, promote); });
 }
 
-absl::Status SetLabel(const fs::path& registry, const VersionId& id, const std::string& label) {
+absl::Status SetLabel(const fs::path& registry, const VersionId& id, const std::string& label,
+                      std::optional<int> only_from) {
   RB_RETURN_IF_ERROR(CheckLabelName(label));
-  return Locked(registry / id.name, [&] { return WriteLabel(registry, id, label); });
+  return Locked(registry / id.name, [&]() -> absl::Status {
+    RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / id.name));
+    if (!model.versions.contains(id.version)) return absl::NotFoundError(id.Text() + " is gone");
+    const auto now = model.labels.find(label);
+    if (only_from && (now == model.labels.end() || now->second != *only_from)) {
+      return absl::AbortedError(absl::StrCat(label, " is no longer version ", *only_from));
+    }
+    return WriteLabel(registry, id, label);
+  });
+}
+
+absl::StatusOr<std::vector<int>> DeleteUnlabelled(const fs::path& registry, const std::string& name,
+                                                  size_t keep,
+                                                  absl::FunctionRef<bool(int)> may_go) {
+  return Locked(registry / name, [&]() -> absl::StatusOr<std::vector<int>> {
+    RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / name));
+    std::set<int> unlabelled = model.versions;
+    for (const auto& [label, version] : model.labels) {
+      if (version == 0) return Invalid("the label ", label, " is damaged, so nothing is deleted");
+      unlabelled.erase(version);
+    }
+    std::vector<int> deleted;
+    size_t kept = 0;
+    for (const int version : std::views::reverse(unlabelled)) {
+      if (!may_go(version) || ++kept <= keep) continue;
+      // Out of sight first, so that nobody meets half of it.
+      const fs::path folder = VersionId{name, version}.Folder(registry);
+      const Staging bin(registry / name);
+      if (std::rename(folder.c_str(), bin.path().c_str()) != 0) {
+        return absl::ErrnoToStatus(errno, folder.string());
+      }
+      deleted.push_back(version);
+    }
+    return deleted;
+  });
 }
 
 }  // namespace rbserve

@@ -146,6 +146,7 @@ TEST_F(FirstRun, TheServerNeedsNoOptionsAndFindsTheTransients) {
 
 TEST_F(FirstRun, AnInstallServesItAndALoneProgramSaysWhereItLooked) {
   MustRun(CMAKE_PROGRAM " --install " BIN_DIR "/.. --prefix usr; ln -s usr/bin/rb-server link");
+  MustRun("cd usr/share/rbserve/proto; protoc -o /dev/null rbserve/v1/{scorer,manifest}.proto");
   StartServer("./link");
   EXPECT_EQ(ParseCsv(Client("models").out).at(0).at("model"), "generic");
   const Ran lone = Run("rm -r usr/share; usr/bin/rb-server --listen 127.0.0.1:0");

@@ -4,7 +4,7 @@
 
 #include "common/base/parallel.h"
 #include "common/base/random.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/index.h"
 #include "common/registry/version.h"
 #include "tests/server/real_server.h"

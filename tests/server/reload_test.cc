@@ -6,7 +6,7 @@
 #include "client/batch_stream.h"
 #include "common/base/random.h"
 #include "common/base/statistics.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/model/score.h"
 #include "common/registry/version.h"
 #include "common/wire/wire.h"

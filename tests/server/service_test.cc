@@ -1,7 +1,7 @@
 // The gRPC API of a real rb-server, over loopback.
 
 #include "common/base/parallel.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/model/score.h"
 #include "common/registry/version.h"
 #include "common/wire/wire.h"

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "common/base/checksum.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/model/score.h"
 #include "common/registry/manifest.h"
 #include "common/registry/version.h"

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/model/score.h"
 #include "common/registry/version.h"
 #include "tests/support/status.h"

@@ -11,7 +11,7 @@
 #include "common/cli/options.h"
 #include "common/cli/program.h"
 #include "common/formats/stamp_file.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/version.h"
 #include "hwy/targets.h"
 

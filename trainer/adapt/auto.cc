@@ -20,21 +20,6 @@ constexpr size_t kFewestBogus = 50;
 // From this score on, a detection that roughly fits the PSF is not taken for bogus.
 constexpr float kSure = 0.8F;
 
-absl::StatusOr<InjectReport> Inject(const StoredModel& from, InjectOptions options) {
-  options.set.stamp_size = std::max(options.set.stamp_size, from.model->input().size | 1);
-  options.set.max_per_class = 25'000;
-  options.least_in_all = 4000;
-  options.most_in_all = 30'000;
-  options.marginal = true;
-  // Fainter ones are found only on a residual, and the rehearsal has hosts of every kind.
-  options.sources = {.snr = {8, 1000}, .hosted = 0.15};
-  options.looks_real = [&](const Candidate& stamps) {
-    const auto scored = ScoreCandidates(*from.model, 1, [&](size_t) { return stamps; });
-    return scored[0].ok() && scored[0]->score >= kSure;
-  };
-  return BuildInjectionSet(options);
-}
-
 // What a contender would publish, and its scores of the rows that neither trained on.
 struct Contender {
   Draft draft;
@@ -96,6 +81,24 @@ absl::Status Contest(const StoredModel& from, Dataset& data, const TrainOptions&
 
 }  // namespace
 
+absl::StatusOr<InjectReport> InjectFor(const StoredModel& from, const AutoOptions& adapt) {
+  InjectOptions options = adapt.inject;
+  options.seed = adapt.train.settings.seed;
+  options.threads = adapt.train.settings.threads;
+  options.set.stamp_size = std::max(options.set.stamp_size, from.model->input().size | 1);
+  options.set.max_per_class = 25'000;
+  options.least_in_all = 4000;
+  options.most_in_all = 30'000;
+  options.marginal = true;
+  // Fainter ones are found only on a residual, and the rehearsal has hosts of every kind.
+  options.sources = {.snr = {8, 1000}, .hosted = 0.15};
+  options.looks_real = [&](const Candidate& stamps) {
+    const auto scored = ScoreCandidates(*from.model, 1, [&](size_t) { return stamps; });
+    return scored[0].ok() && scored[0]->score >= kSure;
+  };
+  return BuildInjectionSet(options);
+}
+
 absl::StatusOr<AutoResult> Adapt(const StoredModel& from, AutoOptions options,
                                  const fs::path& scratch) {
   RB_RETURN_IF_ERROR(from.CheckTunable());
@@ -104,7 +107,7 @@ absl::StatusOr<AutoResult> Adapt(const StoredModel& from, AutoOptions options,
   const bool temporary = path.empty();
   if (temporary) path = folder.path() / "injections.fits";
   AutoResult result;
-  RB_ASSIGN_OR_RETURN(result.injected, Inject(from, options.inject));
+  RB_ASSIGN_OR_RETURN(result.injected, InjectFor(from, options));
   RB_ASSIGN_OR_RETURN(Dataset data, Dataset::Open({path}));
 
   const size_t bogus = std::ranges::count_if(

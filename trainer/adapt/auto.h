@@ -10,7 +10,7 @@
 namespace rbserve {
 
 struct AutoOptions {
-  InjectOptions inject;  // Its set may have no name.
+  InjectOptions inject;  // Its set may have no name. The seed and the threads are `train`'s.
   // A few real sources that are left among the bogus rows must not set the threshold above their
   // kind.
   TrainOptions train{.most_missed = 0.02};
@@ -24,6 +24,9 @@ struct AutoResult {
   // to compare them on, and the draft is then the first model as it was.
   std::string comparison;
 };
+
+// Builds the set that Adapt learns from. `from` says which detections may be real.
+absl::StatusOr<InjectReport> InjectFor(const StoredModel& from, const AutoOptions& adapt);
 
 // A hidden folder in `scratch` holds files meanwhile.
 absl::StatusOr<AutoResult> Adapt(const StoredModel& from, AutoOptions options,

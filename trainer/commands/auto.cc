@@ -6,8 +6,7 @@
 #include "common/frames/frame_loop.h"
 #include "common/frames/frame_options.h"
 #include "common/frames/outputs.h"
-#include "common/model/device_option.h"
-#include "common/registry/built_in.h"
+#include "trainer/commands/adapt_command.h"
 #include "trainer/commands/commands.h"
 #include "trainer/commands/model_command.h"
 #include "trainer/commands/set_command.h"
@@ -23,18 +22,13 @@ struct Options {
   std::string report;
 };
 
-absl::StatusOr<Outcome> Run(Options options) {
-  InjectOptions& inject = options.adapt.inject;
-  const RecipeOptions& settings = options.adapt.train.settings;
-  inject.seed = settings.seed;
-  inject.threads = settings.threads;
+absl::StatusOr<Outcome> Run(const Options& options) {
+  const InjectOptions& inject = options.adapt.inject;
   const std::string& registry = options.destination.registry;
   RB_ASSIGN_OR_RETURN(const auto frames, ListFrames(inject.list, Needs::kReference));
   RB_RETURN_IF_ERROR(PrepareOutputs({options.report, inject.set.out},
                                     InputNames(inject.list, frames), inject.set.overwrite));
-  RB_ASSIGN_OR_RETURN(const StoredModel from,
-                      StoredModel::Find(options.from ? registry : "",
-                                        options.from.value_or(kBuiltInModel), settings.device));
+  RB_ASSIGN_OR_RETURN(const StoredModel from, FindStart(registry, options.from, options.adapt));
   RB_RETURN_IF_ERROR(options.destination.Prepare());
 
   RB_ASSIGN_OR_RETURN(AutoResult result, Adapt(from, options.adapt, registry));
@@ -62,26 +56,14 @@ absl::StatusOr<Outcome> Run(Options options) {
 Action Define(CLI::App& app) {
   const auto options = std::make_shared<Options>();
   InjectOptions& inject = options->adapt.inject;
-  RecipeOptions& settings = options->adapt.train.settings;
   AddFrameListOptions(app, inject.list);
-  AddPublishOptions(app, options->destination, options->adapt.train.fpr);
-  app.add_option("--max-missed", options->adapt.train.most_missed,
-                 "The most of the injections that the threshold may miss, even if it then passes "
-                 "more than --fpr")
-      ->check(Between(0, 1))
-      ->capture_default_str();
-  app.add_option("--from", options->from,
-                 "A network of the registry to start from, in place of the built-in one")
-      ->type_name("MODEL");
+  AddDestinationOptions(app, options->destination);
+  AddAdaptOptions(app, options->adapt, options->from);
   app.add_option("--report", options->report, "A copy of the report that the version holds")
       ->type_name("FILE.html");
   app.add_option("--keep-set", inject.set.out, "Keep the training set, under this name")
       ->type_name("SET");
   AddOverwriteOption(app, inject.set.overwrite);
-  AddSeedOption(app, settings.seed);
-  AddThreadsOption(app, settings.threads);
-  AddDeviceOption(app, settings.device);
-  AddFrameOptions(app, inject.frames);
   return [options] { return Run(*options); };
 }
 

@@ -11,6 +11,7 @@ Command ImportSetCommand();
 Command SubtractCommand();
 Command TrainCommand();
 Command AutoCommand();
+Command WatchCommand();
 Command CalibrateCommand();
 Command PretrainCommand();
 Command EnsembleCommand();

@@ -5,7 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
 #include "trainer/commands/commands.h"
 #include "trainer/commands/model_command.h"
 

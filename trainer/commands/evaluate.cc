@@ -6,7 +6,7 @@
 #include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/frames/outputs.h"
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
 #include "trainer/commands/commands.h"
 #include "trainer/report/report_page.h"
 #include "trainer/report/summary.h"

@@ -3,7 +3,7 @@
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/options.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/publish.h"
 #include "common/registry/version.h"
 #include "trainer/commands/commands.h"

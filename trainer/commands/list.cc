@@ -3,7 +3,7 @@
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/options.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/index.h"
 #include "common/registry/manifest.h"
 #include "common/registry/version.h"

@@ -7,9 +7,9 @@
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
+#include "common/kinds/kinds.h"
 #include "common/model/forest/forest_model.h"
-#include "common/model/kinds.h"
 #include "common/model/network/architecture.h"
 #include "trainer/learn/draft.h"
 
@@ -20,11 +20,15 @@ absl::Status Destination::Prepare() const {
   return MakeFolders(registry);
 }
 
-void AddDestinationOptions(CLI::App& app, Destination& destination) {
+void AddRegistryAndName(CLI::App& app, Destination& destination) {
   app.add_option("--registry", destination.registry, "The folder to publish to")
       ->type_name("DIR")
       ->required();
   app.add_option("--name", destination.name, "The model's name")->required();
+}
+
+void AddDestinationOptions(CLI::App& app, Destination& destination) {
+  AddRegistryAndName(app, destination);
   AddPromoteOption(app, destination);
 }
 

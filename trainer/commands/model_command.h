@@ -18,7 +18,8 @@ struct Destination {
   bool promote = false;
 };
 
-// --registry, --name and --promote.
+void AddRegistryAndName(CLI::App& app, Destination& destination);
+// Those, and --promote.
 void AddDestinationOptions(CLI::App& app, Destination& destination);
 void AddPromoteOption(CLI::App& app, Destination& destination);
 void AddFprOption(CLI::App& app, double& fpr);

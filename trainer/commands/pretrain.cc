@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "common/base/status.h"
-#include "common/model/device_option.h"
+#include "common/kinds/device_option.h"
 #include "trainer/commands/commands.h"
 #include "trainer/commands/model_command.h"
 

@@ -4,7 +4,7 @@
 
 #include "common/base/checksum.h"
 #include "common/base/status.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/model/network/network_model.h"
 #include "common/registry/built_in.h"
 #include "trainer/learn/learner.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/base/status.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "common/registry/manifest.h"
 #include "trainer/learn/metrics.h"
 #include "trainer/learn/score_rows.h"

@@ -3,7 +3,7 @@
 #include "common/base/parallel.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "trainer/learn/draft.h"
 #include "trainer/learn/recipes.h"
 #include "trainer/learn/score_rows.h"

@@ -28,6 +28,10 @@ std::string MergeTrainingRecords(std::string_view first, std::string_view second
   return std::string(AsBytes(merged));
 }
 
+bool FrameInRecord(const StarPattern& frame, std::string_view record) {
+  return std::ranges::binary_search(FromBytes<uint64_t>(record), FrameFingerprint(frame));
+}
+
 absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_view record) {
   const std::vector<uint64_t> known = FromBytes<uint64_t>(record);
   const SetIndex& index = data.index();

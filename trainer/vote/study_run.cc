@@ -5,7 +5,7 @@
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/model/kinds.h"
+#include "common/kinds/kinds.h"
 #include "trainer/learn/recipes.h"
 #include "trainer/learn/score_rows.h"
 

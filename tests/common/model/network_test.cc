@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/base/bytes.h"
+#include "common/kinds/kinds.h"
 #include "common/model/ensemble/ensemble_model.h"
-#include "common/model/kinds.h"
 #include "common/model/network/backbones.h"
 #include "common/model/network/network_model.h"
 #include "common/model/network/safetensors.h"

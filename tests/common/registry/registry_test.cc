@@ -1,7 +1,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/base/parallel.h"
+#include "common/kinds/kinds.h"
 #include "common/model/forest/forest_model.h"
-#include "common/model/kinds.h"
 #include "common/registry/manifest.h"
 #include "common/registry/publish.h"
 #include "common/registry/version.h"
@@ -46,6 +46,25 @@ TEST_F(Registry, OnlyTheFirstOrAPromotedVersionIsStable) {
   EXPECT_EQ(Version("m@2"), 2);
   Must(SetLabel(Path(""), {"m", 2}, "canary"));
   EXPECT_EQ(Version("m@canary"), 2);
+}
+
+TEST_F(Registry, ALabelMovesOnlyFromWhereItWasSeenAndToAVersionThatIsThere) {
+  for (int i = 0; i < 3; ++i) Must(Add());
+  Must(SetLabel(Path(""), {"m", 2}, "stable", 1));
+  EXPECT_EQ(ErrorOf(SetLabel(Path(""), {"m", 3}, "stable", 1)), "stable is no longer version 1");
+  EXPECT_EQ(ErrorOf(SetLabel(Path(""), {"m", 4}, "stable")), "m@4 is gone");
+  EXPECT_EQ(Version("m"), 2);
+}
+
+TEST_F(Registry, DeletingSparesTheLabelledTheNewestAndOthersVersions) {
+  for (int i = 0; i < 7; ++i) Must(Add());
+  Must(SetLabel(Path(""), {"m", 3}, "canary"));
+  const auto not_four = [](int version) { return version != 4; };
+  Write("m/labels/broken", "?");
+  EXPECT_THAT(ErrorOf(DeleteUnlabelled(Path(""), "m", 2, not_four)), HasSubstr("is damaged"));
+  fs::remove(Path("m/labels/broken"));
+  EXPECT_THAT(Must(DeleteUnlabelled(Path(""), "m", 2, not_four)), ElementsAre(5, 2));
+  EXPECT_THAT(Must(ReadModelIndex(Path("m"))).versions, ElementsAre(1, 3, 4, 6, 7));
 }
 
 TEST_F(Registry, WithoutLabelsTheNewestServesAndKeepsItsTraffic) {

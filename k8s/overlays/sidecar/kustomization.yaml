@@ -1,0 +1,12 @@
+# One pod: the server, and beside it a trainer that watches for frames.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+components:
+  - ../../components/registry
+patches:
+  - path: sidecar.yaml
+images:
+  - name: rbserve-trainer
+    newTag: 0.7.0

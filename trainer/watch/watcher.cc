@@ -1,0 +1,184 @@
+#include "trainer/watch/watcher.h"
+
+#include "absl/strings/str_format.h"
+#include "common/base/status.h"
+#include "common/cli/console.h"
+#include "common/kinds/kinds.h"
+#include "common/registry/manifest.h"
+#include "trainer/adapt/calibrate.h"
+#include "trainer/learn/training_record.h"
+#include "trainer/watch/trial.h"
+
+namespace rbserve {
+namespace {
+
+// Marks the versions that --keep may delete.
+constexpr const char* kWatchSetting = "published_by_watch";
+
+fs::path StateFolder(const WatchOptions& options) {
+  return fs::path(options.registry) / options.name / ".watch";
+}
+
+// Those that decide whether a frame is usable.
+std::string SettingsText(const FrameOptions& options) {
+  const Calibration& given = options.calibration;
+  return absl::StrFormat("%s %g %g %g %g %g %d", Release(), given.gain.value_or(0),
+                         given.saturation.value_or(0), options.reference_saturation.value_or(0),
+                         options.science_threshold, options.difference_threshold, options.min_area);
+}
+
+AutoOptions OnFrames(AutoOptions options, std::vector<FrameFiles> frames) {
+  options.inject.list.found = std::move(frames);
+  return options;
+}
+
+}  // namespace
+
+Watcher::Watcher(WatchOptions options, StoredModel from, FileLock lock, Ledger ledger,
+                 std::ostream& out)
+    : options_(std::move(options)),
+      from_(std::move(from)),
+      lock_(std::move(lock)),
+      ledger_(std::move(ledger)),
+      inbox_(options_.folder, options_.adapt.inject.list),
+      out_(out) {}
+
+absl::StatusOr<std::unique_ptr<Watcher>> Watcher::Start(WatchOptions options, StoredModel from,
+                                                        std::ostream& out) {
+  RB_RETURN_IF_ERROR(from.CheckTunable());
+  const fs::path state = StateFolder(options);
+  RB_RETURN_IF_ERROR(MakeFolders(state));
+  absl::StatusOr<FileLock> lock = FileLock::Take(state / "lock", FileLock::IfHeld::kFail);
+  if (absl::IsUnavailable(lock.status())) {
+    return Invalid("another watch is already training ", options.name, " in ", options.registry);
+  }
+  RB_RETURN_IF_ERROR(lock.status());
+  RB_ASSIGN_OR_RETURN(Ledger ledger,
+                      Ledger::Open(state / "ledger", SettingsText(options.adapt.inject.frames)));
+  std::unique_ptr<Watcher> watcher(
+      new Watcher(std::move(options), std::move(from), *std::move(lock), std::move(ledger), out));
+  std::error_code ignored;
+  fs::remove_all(watcher->scratch(), ignored);
+  watcher->inbox_.Look();
+  return watcher;
+}
+
+fs::path Watcher::scratch() const { return StateFolder(options_) / "scratch"; }
+
+bool Watcher::HasVersion() const {
+  const fs::path folder = fs::path(options_.registry) / options_.name;
+  return !ReadModelIndex(folder).value_or(ModelIndex()).versions.empty();
+}
+
+absl::StatusOr<StoredModel> Watcher::Load(int version) const {
+  return StoredModel::Load(options_.registry, {options_.name, version},
+                           options_.adapt.train.settings.device);
+}
+
+absl::Status Watcher::PublishFirst() {
+  if (HasVersion()) return absl::OkStatus();
+  return PublishAsOurs(Republished(from_, from_.model->input(), "copy")).status();
+}
+
+absl::StatusOr<Published> Watcher::PublishAsOurs(Draft draft) {
+  (*draft.manifest.mutable_provenance()->mutable_settings())[kWatchSetting] = "yes";
+  RB_ASSIGN_OR_RETURN(
+      Published published,
+      Publish(options_.registry, options_.name, std::move(draft), DecodeModel, /*promote=*/false));
+  out_ << "published         " << published.id.Text()
+       << (published.stable == published.id.version ? ", labelled stable\n" : "\n") << std::flush;
+  return published;
+}
+
+absl::StatusOr<Outcome> Watcher::TakeIn(const Inbox::Listing& listing) {
+  if (WithRole(listing.ready, ledger_, Role::kUnknown).empty()) return Outcome::kAllDone;
+  std::string record;
+  // A stable version that does not load is reported where it matters, at the comparison.
+  const auto stable = StoredModel::Find(options_.registry, options_.name, Device::kCpu);
+  if (stable.ok() && stable->files.contains(kTrainingRecordFile)) {
+    record = stable->files.at(kTrainingRecordFile);
+  }
+  const size_t unfit =
+      Examine(listing.ready, options_.most_frames, record, options_.adapt.inject.frames,
+              options_.adapt.train.settings.threads, ledger_);
+  // Frames that cannot be seen just now may be back.
+  if (listing.faults.empty()) ledger_.KeepOnly(listing);
+  RB_RETURN_IF_ERROR(MakeFolders(StateFolder(options_)));
+  RB_RETURN_IF_ERROR(ledger_.Save());
+  return unfit == 0 ? Outcome::kAllDone : Outcome::kSomeFailed;
+}
+
+absl::StatusOr<Outcome> Watcher::Poll() {
+  const Inbox::Listing listing = inbox_.Look();
+  RB_ASSIGN_OR_RETURN(const Outcome outcome, TakeIn(listing));
+  const size_t fresh = WithRole(listing.ready, ledger_, Role::kNew).size();
+  const bool enough = fresh >= options_.least_new;
+  std::set<std::string> messages = listing.faults;
+  if (!enough) {
+    messages.insert(absl::StrCat("waiting: ", fresh, " of the ", options_.least_new,
+                                 " new frames that a round needs"));
+  }
+  for (const std::string& message : messages) {
+    if (!messages_.contains(message)) Say(message);
+  }
+  messages_ = std::move(messages);
+  if (!enough) return outcome;
+
+  Ledger after = ledger_;
+  const Round round = PlanRound(listing.ready, options_.most_frames, after);
+  Say(absl::StrCat(fresh, " frames are new: training on ", round.training.size(), ", with ",
+                   round.held_out.size(), " held out"));
+  RB_RETURN_IF_ERROR(Retrain(round));
+  ledger_ = std::move(after);
+  RB_RETURN_IF_ERROR(ledger_.Save());
+  RB_RETURN_IF_ERROR(DeleteOldVersions());
+  return outcome;
+}
+
+absl::Status Watcher::Retrain(const Round& round) {
+  RB_ASSIGN_OR_RETURN(AutoResult result,
+                      Adapt(from_, OnFrames(options_.adapt, round.training), scratch()));
+  // It has learnt nothing, and has said why.
+  if (result.comparison.empty() && HasVersion()) return absl::OkStatus();
+  RB_ASSIGN_OR_RETURN(const Published published, PublishAsOurs(std::move(result.draft)));
+  if (published.stable == published.id.version) return absl::OkStatus();
+  const absl::Status moved = Catching([&] { return Challenge(published, round); });
+  if (moved.ok()) {
+    out_ << "promoted          " << published.id.Text() << " is labelled stable\n";
+  } else {
+    out_ << "not promoted      " << published.id.Text() << ": " << Printable(moved.message())
+         << '\n';
+  }
+  out_.flush();
+  return absl::OkStatus();
+}
+
+absl::Status Watcher::Challenge(const Published& published, const Round& round) {
+  RB_ASSIGN_OR_RETURN(const StoredModel challenger, Load(published.id.version));
+  RB_ASSIGN_OR_RETURN(const StoredModel stable,
+                      About("stable does not load", Load(published.stable)));
+  RB_ASSIGN_OR_RETURN(
+      const Trial trial,
+      RunTrial(challenger, stable, from_, OnFrames(options_.adapt, round.held_out), scratch()));
+  out_ << trial.account;
+  RB_RETURN_IF_ERROR(trial.no_worse);
+  return SetLabel(options_.registry, published.id, kStableLabel, published.stable);
+}
+
+absl::Status Watcher::DeleteOldVersions() {
+  if (!options_.keep || !HasVersion()) return absl::OkStatus();
+  const auto ours = [&](int version) {
+    const VersionId id{options_.name, version};
+    const absl::StatusOr<v1::Manifest> manifest = ReadManifest(id.Folder(options_.registry));
+    return id != from_.id && manifest.ok() &&
+           manifest->provenance().settings().contains(kWatchSetting);
+  };
+  RB_ASSIGN_OR_RETURN(const std::vector<int> deleted,
+                      DeleteUnlabelled(options_.registry, options_.name, *options_.keep, ours));
+  for (const int version : deleted) {
+    out_ << "deleted           " << VersionId{options_.name, version}.Text() << '\n' << std::flush;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace rbserve
