@@ -3,8 +3,11 @@
 # The work is in packaging/image, which the tests run with no container engine.
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl
-COPY . /src
 WORKDIR /src
+COPY environment.yml .
+COPY tools/dev tools/
+RUN tools/dev setup
+COPY . .
 RUN tools/dev build && packaging/image server /server && packaging/image trainer /trainer
 
 # rb-trainer and rb-client, with a shell.

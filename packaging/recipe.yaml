@@ -38,9 +38,9 @@ requirements:
     - libgrpc=1.80.0
     - libprotobuf=6.33.5
     - libabseil=20260107.1
-    - libopencv=4.13.0=headless*
-    - libtorch=2.10.0=cpu_mkl*
-    - onnxruntime-cpp=1.24.2=*cpu
+    - libopencv ==4.13.0 headless*
+    - libtorch ==2.10.0 cpu_mkl*
+    - onnxruntime-cpp ==1.24.2 *cpu
     - onnx=1.21.0
     - libcurl=8.23.0
     - cfitsio=4.6.3
@@ -64,9 +64,11 @@ requirements:
     - bzip2
   # The other libraries add themselves. Without these builds, an install may bring CUDA or Qt.
   run:
-    - libopencv=4.13.0=headless*
-    - libtorch=2.10.0=cpu_mkl*
-    - onnxruntime-cpp=1.24.2=*cpu
+    - libgcc >=14
+    - libstdcxx >=14
+    - libopencv ==4.13.0 headless*
+    - libtorch ==2.10.0 cpu_mkl*
+    - onnxruntime-cpp ==1.24.2 *cpu
     - onnx=1.21.0
     - wcslib=8.2.2
 

@@ -33,7 +33,7 @@ class Kubernetes : public ServerTest, public testing::WithParamInterface<std::st
     std::map<std::string, std::string> local;
     for (const Json& mount : container["volumeMounts"]) {
       for (const Json& volume : pod["spec"]["volumes"]) {
-        if (volume["name"] != mount["name"]) continue;
+        if (volume["name"] != mount["name"] || volume.contains("emptyDir")) continue;
         const bool secret = volume.contains("secret");
         const std::string name =
             secret ? volume["secret"]["secretName"] : volume["persistentVolumeClaim"]["claimName"];

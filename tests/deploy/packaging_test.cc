@@ -3,6 +3,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "re2/re2.h"
 #include "tests/support/programs.h"
@@ -70,7 +71,10 @@ std::set<std::string> Pins(const std::string& file) {
   std::set<std::string> pins;
   const std::string text = Must(ReadFile(SOURCE_DIR "/" + file));
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    if (std::string pin; RE2::FullMatch(line, R"( +- ([\w-]+=\S+))", &pin)) pins.insert(pin);
+    std::string pin;
+    // rattler-build wants spaces around a version that has a build.
+    if (RE2::FullMatch(line, R"( +- ([\w-]+[= ]\d.*))", &pin))
+      pins.insert(absl::StrReplaceAll(pin, {{" ==", "="}, {" ", "="}}));
   }
   return pins;
 }

@@ -18,6 +18,7 @@ TEST_F(Watching, BadFramesAndOnesBeingWrittenMoveNothing) {
     rb-trainer simulate --out sky --size 200 --count 3
     rb-trainer simulate --out elsewhere --size 200 --count 3 --seed 9
     mkdir in; cp sky/reference.fits in; cp sky/science/0001.fits in/good.fits
+    gzip -c in/good.fits >in/copy.fits.gz
     for i in 1 2 3; do cp elsewhere/science/000$i.fits in/wrong-field-$i.fits; done
     echo no >in/text.fits; touch in/empty.fits; mkfifo in/pipe.fits
     head -c 9000 sky/science/0002.fits >in/stalled.fits)");
@@ -46,6 +47,13 @@ TEST_F(Watching, MistakesInTheCommandAreRefusedAtOnce) {
   EXPECT_THAT(Run(watch + "--reference r.fits").err, HasSubstr("r.fits: No such file"));
   EXPECT_THAT(Run(watch + "--min-new 61").err, HasSubstr("above --max-frames, 60"));
   EXPECT_EQ(Run(watch + "--keep 0").status, 2);
+  EXPECT_EQ(Run("echo no >r.fits; " + watch + "--reference r.fits").status, 2);
+  MustRun(watch + "--once --publish-first");
+  EXPECT_THAT(Run(watch + "--from mine").err, HasSubstr("name a version, such as mine@1"));
+  MustRun(watch + "--from mine@1 --once");
+  const Ran lacking = Run("cp r.fits in; " + watch + "--once");
+  EXPECT_EQ(lacking.status, 1);
+  EXPECT_THAT(lacking.err, HasSubstr("in: its frames have no reference"));
 }
 
 TEST_F(Watching, ARoundOutlastsAKillAndKeepsStableFromAWorseModel) {
@@ -65,12 +73,12 @@ TEST_F(Watching, ARoundOutlastsAKillAndKeepsStableFromAWorseModel) {
     Await("its files", [&] { return fs::exists(Path("registry/mine/.watch/scratch")); });
   }
   const std::string out = MustRun(worse + "--once");
-  EXPECT_THAT(
-      out, AllOf(HasSubstr("published         mine@4\n"), HasSubstr("not promoted      mine@4")));
+  EXPECT_THAT(out, AllOf(HasSubstr("published         mine@4\n"),
+                         HasSubstr("not promoted      mine@4: it")));
   EXPECT_EQ(Stable(), "1\n");
   EXPECT_EQ(Versions(), "1 3 4\n");
   EXPECT_EQ(MustRun("ls -A registry/mine/.watch/scratch"), "");
-  EXPECT_THAT(Run(worse + "--once").err, HasSubstr("waiting: 0 of the 4"));
+  EXPECT_THAT(Run("mv in/1 in/moved; " + worse + "--once").err, HasSubstr("waiting: 0 of the 4"));
   // Without its ledger, it knows the frames that the stable version learnt from.
   MustRun("rm registry/mine/.watch/ledger; rb-trainer label mine@4 stable --registry registry");
   EXPECT_THAT(Run(worse + "--once").err, HasSubstr("waiting: 1 of the 4"));

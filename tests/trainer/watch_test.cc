@@ -88,14 +88,43 @@ TEST_F(Incoming, TheLedgerOutlastsARestartAndGivesAnUnfitFrameAnotherChance) {
   ledger.KeepOnly(inbox.Look());
   Ready(inbox);
   EXPECT_THAT(roles(ledger), ElementsAre(Role::kHeldOut, Role::kUnknown));
+  ledger.Set(last.ready[1], Role::kTrains);
   ledger.KeepOnly({});
-  EXPECT_THAT(roles(ledger), ElementsAre(Role::kUnknown, Role::kUnknown));
+  EXPECT_THAT(roles(ledger), ElementsAre(Role::kHeldOut, Role::kUnknown));
+}
+
+TEST_F(Incoming, CopiesOfAnExposureCountOnceAndShareItsRole) {
+  const std::vector<Arrival> frames = {
+      {.identity = "a"}, {.identity = "copy"}, {.identity = "moved"}};
+  Ledger ledger = Open();
+  EXPECT_TRUE(ledger.Identify(frames[0], 7, Role::kNew));
+  EXPECT_FALSE(ledger.Identify(frames[1], 7, Role::kNew));
+  EXPECT_THAT(ledger.WithRole(frames, Role::kNew), ElementsAre(frames.data()));
+  ledger.Set(frames[0], Role::kHeldOut);
+  ledger.KeepOnly({});
+  Must(ledger.Save());
+  ledger = Open();
+  EXPECT_FALSE(ledger.Identify(frames[2], 7, Role::kNew));
+  for (const Arrival& frame : frames) EXPECT_EQ(ledger.RoleOf(frame), Role::kHeldOut);
+}
+
+TEST_F(Incoming, NoOtherFileStandsInForAFieldsOwnReferenceOrMask) {
+  for (const char* name : {"reference.fits", "f/a.fits", "g/b.fits", "h/c.fits", "h/reference.fits",
+                           "h/i/reference.fits", "h/i/d.fits"})
+    Put(name);
+  fs::create_symlink("gone", Path("f/reference.fits"));
+  fs::create_symlink("gone", Path("g/mask.fits"));
+  Inbox inbox(Path(""), {.reference = Path("h/i/reference.fits")});
+  inbox.Look();
+  EXPECT_THAT(Ready(inbox),
+              UnorderedElementsAre("h/c.fits-h/reference.fits", "h/i/d.fits-h/i/reference.fits"));
+  EXPECT_EQ(last.lacking, 2);
 }
 
 // Stored ledgers depend on this.
 TEST_F(Incoming, TheLedgersFormat) {
   const Arrival frame{.identity = "abc"};
-  Write(".ledger", "rbserve ledger 1\nba7816bf8f01cfea h\n");
+  Write(".ledger", "rbserve ledger 1\nba7816bf8f01cfea 0123456789abcdef h\n");
   EXPECT_EQ(Open().RoleOf(frame), Role::kHeldOut);
   Write(".ledger", "rubbish");
   EXPECT_EQ(Open().RoleOf(frame), Role::kUnknown);
@@ -120,7 +149,7 @@ TEST_F(Incoming, NoFrameEverChangesSidesAndARoundKeepsToItsSize) {
       EXPECT_EQ(round.training.size() + round.held_out.size(), std::min(most, frames.size()));
       EXPECT_EQ(round.training.at(0).science, frames[0].identity);
       EXPECT_EQ(round.held_out.at(0).science, frames[1].identity);
-      EXPECT_THAT(WithRole(frames, ledger, Role::kNew), IsEmpty());
+      EXPECT_THAT(ledger.WithRole(frames, Role::kNew), IsEmpty());
       for (const FrameFiles& files : round.training) trained.insert(files.science);
       for (const FrameFiles& files : round.held_out) held_out.insert(files.science);
     }
@@ -137,6 +166,8 @@ TEST(Trial, AChallengerMustRankNoWorseAndHaveASoundThreshold) {
   EXPECT_EQ(why(stable, stable), "(no error)");
   EXPECT_EQ(why({0.04, 0.01, 0.025}, stable), "(no error)");
   EXPECT_THAT(why({0.051, 0, 0}, stable), HasSubstr("misses more"));
+  EXPECT_THAT(why({0.01, 0.02, 0.011}, stable), HasSubstr("misses no fewer"));
+  EXPECT_THAT(why({0.01, 0.021, 0.01}, stable), HasSubstr("passes no fewer"));
   EXPECT_THAT(why({0.01, 0.07, 0}, stable), HasSubstr("misses too many"));
   EXPECT_THAT(why({0.01, 0, 0.04}, stable), HasSubstr("passes too many"));
   EXPECT_EQ(why({0.01, 0.07, 0.04}, {0.05, 0.08, 0.05}), "(no error)");

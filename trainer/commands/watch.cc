@@ -8,7 +8,7 @@
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/stop_signals.h"
-#include "common/formats/fits_images.h"
+#include "common/formats/frame.h"
 #include "common/frames/frame_options.h"
 #include "trainer/commands/adapt_command.h"
 #include "trainer/commands/commands.h"
@@ -48,8 +48,10 @@ absl::Status CheckInputs(const WatchOptions& options) {
   }
   RB_RETURN_IF_ERROR(ListFolder(options.folder).status());
   const FrameListOptions& list = options.adapt.inject.list;
-  for (const std::string& name : {list.reference, list.mask, list.reference_mask}) {
-    if (!name.empty()) RB_RETURN_IF_ERROR(CheckInputFile(FitsName::Parse(name).path));
+  if (!list.reference.empty())
+    RB_RETURN_IF_ERROR(ReadFrame(list.reference, Plane::kReference).status());
+  for (const std::string& mask : {list.mask, list.reference_mask}) {
+    if (!mask.empty()) RB_RETURN_IF_ERROR(ReadMask(mask).status());
   }
   return absl::OkStatus();
 }
@@ -61,6 +63,10 @@ absl::StatusOr<Outcome> Run(Options options) {
   watch.name = options.destination.name;
   RB_RETURN_IF_ERROR(CheckInputs(watch));
   RB_ASSIGN_OR_RETURN(StoredModel from, FindStart(watch.registry, options.from, watch.adapt));
+  if (options.from && from.id.name == watch.name && *options.from != from.id.Text()) {
+    return Invalid("--from ", *options.from,
+                   " would move with every promotion; name a version, such as ", from.id.Text());
+  }
   RB_RETURN_IF_ERROR(options.destination.Prepare());
   RB_ASSIGN_OR_RETURN(const auto watcher, Watcher::Start(watch, std::move(from), std::cout));
   EndOnSignal(signals, watcher->scratch(), options.once);

@@ -73,6 +73,8 @@ Inbox::States Inbox::StatesOfFiles(std::set<std::string>& faults) const {
     struct stat info{};
     if (stat(path.c_str(), &info) != 0) {
       faults.emplace(absl::ErrnoToStatus(errno, name).message());
+      // A broken link is still a field's reference, and no other may stand in for it.
+      states[name] = {.broken = true};
     } else {
       states[name] = {{info.st_dev, info.st_ino},
                       info.st_size,
@@ -108,11 +110,10 @@ Inbox::Listing Inbox::Look() {
   Companions companions;
   std::vector<std::string> frames;
   for (const auto& [name, state] : last_) {
-    if (not_frames.contains(state.device_and_inode)) continue;
     if (const std::string stem = Stem(name);
         std::ranges::count(kCompanions, stem, &Companion::stem) > 0) {
       companions[{fs::path(name).parent_path(), stem}].push_back(name);
-    } else {
+    } else if (!state.broken && !not_frames.contains(state.device_and_inode)) {
       frames.push_back(name);
     }
   }
@@ -125,14 +126,17 @@ Inbox::Listing Inbox::Look() {
     const absl::StatusOr<FrameFiles> files = WithCompanions(name, folder_, companions, shared_);
     if (!files.ok()) listing.faults.emplace(files.status().message());
     frame.files = files.value_or(FrameFiles());
-    bool settled = files.ok();
+    bool lacking = !files.ok();
+    bool settled = true;
     for (const std::string& file : InputNames({}, {frame.files})) {
       if (file.empty()) continue;
-      const auto now = last_.find(file);
-      const auto then = before.find(file);
-      settled &= now != last_.end() && then != before.end() && now->second == then->second;
-      if (settled) absl::StrAppend(&frame.circumstances, " ", now->second.changed);
+      const State& now = last_.at(file);
+      lacking |= now.broken;
+      settled &= before.contains(file) && before.at(file) == now;
+      absl::StrAppend(&frame.circumstances, " ", now.changed);
     }
+    listing.lacking += lacking;
+    settled &= !lacking;
     if (settled) {
       listing.ready.push_back(std::move(frame));
     } else {

@@ -29,6 +29,7 @@ class Inbox {
     // Those that are as they were at the last look, as are the files that they need. Newest first.
     std::vector<Arrival> ready;
     std::vector<std::string> waiting;  // The identities of the others.
+    size_t lacking = 0;                // Those of them whose reference or mask is not there.
     // Why some cannot be read, or will go on waiting.
     std::set<std::string> faults;
   };
@@ -42,6 +43,7 @@ class Inbox {
     int64_t size = 0;
     int64_t modified = 0;
     int64_t changed = 0;
+    bool broken = false;
   };
   using States = std::map<std::string, State>;
 

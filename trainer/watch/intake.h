@@ -9,7 +9,7 @@
 
 namespace rbserve {
 
-// Subtracts the unknown frames, newest first, until `most` are usable, and gives every one a role.
+// Subtracts the unknown frames, newest first, until `most` are new, and gives every one a role.
 // One that is in `record`, the stable version's, is not new. Names those that are unfit on standard
 // error, and returns how many they are.
 size_t Examine(const std::vector<Arrival>& frames, size_t most, std::string_view record,
@@ -23,8 +23,5 @@ struct Round {
 // Gives each new frame its role, and takes up to `most` in all: the new ones, and then the latest
 // others. A quarter are held out, and no frame ever changes sides.
 Round PlanRound(const std::vector<Arrival>& frames, size_t most, Ledger& ledger);
-
-std::vector<const Arrival*> WithRole(const std::vector<Arrival>& frames, const Ledger& ledger,
-                                     Role role);
 
 }  // namespace rbserve

@@ -1,5 +1,6 @@
 #include "trainer/watch/ledger.h"
 
+#include "absl/strings/str_format.h"
 #include "common/base/checksum.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
@@ -30,9 +31,13 @@ absl::StatusOr<Ledger> Ledger::Open(fs::path file, std::string settings) {
     return Invalid(file.string(), ": its format is ", version, ", and this release reads ",
                    kFormatVersion);
   }
-  const RE2 line("([0-9a-f]{16}) ([xnthp])\n");
+  const RE2 line("([0-9a-f]{16}) ([0-9a-f]{16}) ([xnthp])\n");
   std::string key;
-  for (char role = 0; RE2::Consume(&rest, line, &key, &role);) ledger.roles_[key] = Role{role};
+  std::string exposure;
+  for (char role = 0; RE2::Consume(&rest, line, &key, &exposure, &role);) {
+    ledger.exposures_[key] = exposure;
+    ledger.roles_[exposure] = Role{role};
+  }
   if (version == 0 || !rest.empty()) {
     Say(file.string() + " is damaged, so some frames will be looked at again");
   }
@@ -43,27 +48,55 @@ std::string Ledger::UnfitKey(const Arrival& frame) const {
   return Key(absl::StrCat(frame.identity, frame.circumstances, " ", settings_));
 }
 
+std::string Ledger::ExposureOf(const Arrival& frame) const {
+  std::string key = Key(frame.identity);
+  auto found = exposures_.find(key);
+  if (found == exposures_.end()) found = exposures_.find(UnfitKey(frame));
+  return found == exposures_.end() ? key : found->second;
+}
+
 Role Ledger::RoleOf(const Arrival& frame) const {
-  auto found = roles_.find(Key(frame.identity));
-  if (found == roles_.end()) found = roles_.find(UnfitKey(frame));
+  const auto found = roles_.find(ExposureOf(frame));
   return found == roles_.end() ? Role::kUnknown : found->second;
 }
 
 void Ledger::Set(const Arrival& frame, Role role) {
-  roles_[role == Role::kUnfit ? UnfitKey(frame) : Key(frame.identity)] = role;
+  const std::string key = role == Role::kUnfit ? UnfitKey(frame) : Key(frame.identity);
+  roles_[exposures_.emplace(key, key).first->second] = role;
+}
+
+bool Ledger::Identify(const Arrival& frame, uint64_t fingerprint, Role role) {
+  const std::string exposure = absl::StrCat(absl::Hex(fingerprint, absl::kZeroPad16));
+  exposures_[Key(frame.identity)] = exposure;
+  return roles_.emplace(exposure, role).second;
+}
+
+std::vector<const Arrival*> Ledger::WithRole(const std::vector<Arrival>& frames, Role role) const {
+  std::vector<const Arrival*> found;
+  std::set<std::string> taken;
+  for (const Arrival& frame : frames) {
+    if (RoleOf(frame) == role && taken.insert(ExposureOf(frame)).second) found.push_back(&frame);
+  }
+  return found;
 }
 
 void Ledger::KeepOnly(const Inbox::Listing& listing) {
   std::set<std::string> there;
   for (const Arrival& frame : listing.ready) there.insert({Key(frame.identity), UnfitKey(frame)});
   for (const std::string& identity : listing.waiting) there.insert(Key(identity));
-  std::erase_if(roles_, [&](const auto& entry) { return !there.contains(entry.first); });
+  std::erase_if(exposures_, [&](const auto& file) {
+    return !there.contains(file.first) && roles_.at(file.second) != Role::kHeldOut;
+  });
+  std::map<std::string, Role> kept;
+  for (const auto& [key, exposure] : exposures_) kept[exposure] = roles_.at(exposure);
+  roles_ = std::move(kept);
 }
 
 absl::Status Ledger::Save() const {
   std::string text = absl::StrCat("rbserve ledger ", kFormatVersion, "\n");
-  for (const auto& [key, role] : roles_) {
-    absl::StrAppend(&text, key, " ", std::string(1, static_cast<char>(role)), "\n");
+  for (const auto& [key, exposure] : exposures_) {
+    absl::StrAppendFormat(&text, "%s %s %c\n", key, exposure,
+                          static_cast<char>(roles_.at(exposure)));
   }
   return WriteFile(file_, text, /*overwrite=*/true);
 }

@@ -11,6 +11,7 @@ namespace rbserve {
 namespace {
 
 constexpr size_t kFewestRows = 100;
+constexpr size_t kFewestDetections = 30;
 // Two thresholds trade one error for the other, so neither rate need be the lower. But one that is
 // the higher must not be more than this many times what was asked for.
 constexpr double kLeeway = 3;
@@ -51,6 +52,12 @@ absl::Status CheckNoWorse(const Showing& challenger, const Showing& stable,
   if (challenger.missed_at_fpr > stable.missed_at_fpr) {
     return Invalid("it misses more at the same rate of false positives");
   }
+  if (challenger.missed >= stable.missed && challenger.false_positives > stable.false_positives) {
+    return Invalid("its threshold passes more detections, and misses no fewer");
+  }
+  if (challenger.missed > stable.missed && challenger.false_positives >= stable.false_positives) {
+    return Invalid("its threshold misses more, and passes no fewer detections");
+  }
   if (challenger.missed > std::max(stable.missed, kLeeway * options.most_missed)) {
     return Invalid("its threshold misses too many");
   }
@@ -61,35 +68,31 @@ absl::Status CheckNoWorse(const Showing& challenger, const Showing& stable,
 }
 
 absl::StatusOr<Trial> RunTrial(const StoredModel& challenger, const StoredModel& stable,
-                               const StoredModel& from, AutoOptions options,
-                               const fs::path& scratch) {
-  const Staging folder(scratch);
-  SetOptions& set = options.inject.set;
-  set.out = folder.path() / "trial.fits";
-  set.stamp_size = std::max(set.stamp_size, stable.model->input().size | 1);
-  RB_RETURN_IF_ERROR(InjectFor(from, options).status());
-  RB_ASSIGN_OR_RETURN(const Dataset all, Dataset::Open({set.out}));
-  RB_ASSIGN_OR_RETURN(const Dataset data, UnseenBy(all, challenger, stable));
-  const size_t real = std::ranges::count(data.index().rows, true, &SetRow::real);
-  const size_t bogus = data.index().rows.size() - real;
-  const std::string rows = absl::StrCat(real, " real and ", bogus, " bogus rows");
-  if (std::min(real, bogus) < kFewestRows) {
-    return Invalid("only ", rows, " are new to both, and a comparison needs ", kFewestRows,
-                   " each");
+                               const Dataset& set, const TrainOptions& options) {
+  RB_ASSIGN_OR_RETURN(const Dataset data, UnseenBy(set, challenger, stable));
+  const std::vector<SetRow>& all = data.index().rows;
+  const size_t real = std::ranges::count(all, true, &SetRow::real);
+  const size_t bogus = all.size() - real;
+  const size_t detections = bogus - std::ranges::count_if(all, &SetRow::OnlyTrains);
+  const std::string rows = absl::StrCat(real, " injections and ", bogus, " bogus rows, ",
+                                        detections, " of them ordinary detections");
+  if (std::min(real, bogus) < kFewestRows || detections < kFewestDetections) {
+    return Invalid("too little is new to both: ", rows);
   }
 
-  Trial trial{absl::StrCat("compared on       ", rows, " that neither was trained on\n")};
+  Trial trial{absl::StrCat("compared on       ", rows, "\n")};
   const auto show = [&](const StoredModel& model) -> absl::StatusOr<Showing> {
-    RB_ASSIGN_OR_RETURN(const Showing showing, Show(model, data, options.train));
+    RB_ASSIGN_OR_RETURN(const Showing showing, Show(model, data, options));
     absl::StrAppendFormat(&trial.account,
-                          "%-17s %s missed at %g%% false positives; at its threshold %s, with %s\n",
-                          model.id.Text(), Percent(showing.missed_at_fpr), 100 * options.train.fpr,
+                          "%-17s %s missed at %g%% false positives; at its threshold, %s missed "
+                          "and %s false positives\n",
+                          model.id.Text(), Percent(showing.missed_at_fpr), 100 * options.fpr,
                           Percent(showing.missed), Percent(showing.false_positives));
     return showing;
   };
   RB_ASSIGN_OR_RETURN(const Showing before, show(stable));
   RB_ASSIGN_OR_RETURN(const Showing after, show(challenger));
-  trial.no_worse = CheckNoWorse(after, before, options.train);
+  trial.no_worse = CheckNoWorse(after, before, options);
   return trial;
 }
 

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "trainer/adapt/auto.h"
+#include "trainer/learn/stored_model.h"
+#include "trainer/learn/train.h"
 
 namespace rbserve {
 
@@ -24,10 +25,8 @@ struct Trial {
   absl::Status no_worse;
 };
 
-// On injections and detections in the frames of `options`, less those that either was trained on.
-// `from` says which detections may be real, as it did in training.
+// On the rows of an injection set that neither was trained on.
 absl::StatusOr<Trial> RunTrial(const StoredModel& challenger, const StoredModel& stable,
-                               const StoredModel& from, AutoOptions options,
-                               const std::filesystem::path& scratch);
+                               const Dataset& set, const TrainOptions& options);
 
 }  // namespace rbserve

@@ -75,6 +75,10 @@ absl::StatusOr<StoredModel> Watcher::Load(int version) const {
                            options_.adapt.train.settings.device);
 }
 
+absl::StatusOr<StoredModel> Watcher::LoadStable() const {
+  return StoredModel::Find(options_.registry, options_.name, Device::kCpu);
+}
+
 absl::Status Watcher::PublishFirst() {
   if (HasVersion()) return absl::OkStatus();
   return PublishAsOurs(Republished(from_, from_.model->input(), "copy")).status();
@@ -91,10 +95,10 @@ absl::StatusOr<Published> Watcher::PublishAsOurs(Draft draft) {
 }
 
 absl::StatusOr<Outcome> Watcher::TakeIn(const Inbox::Listing& listing) {
-  if (WithRole(listing.ready, ledger_, Role::kUnknown).empty()) return Outcome::kAllDone;
+  if (ledger_.WithRole(listing.ready, Role::kUnknown).empty()) return Outcome::kAllDone;
   std::string record;
   // A stable version that does not load is reported where it matters, at the comparison.
-  const auto stable = StoredModel::Find(options_.registry, options_.name, Device::kCpu);
+  const auto stable = LoadStable();
   if (stable.ok() && stable->files.contains(kTrainingRecordFile)) {
     record = stable->files.at(kTrainingRecordFile);
   }
@@ -110,8 +114,9 @@ absl::StatusOr<Outcome> Watcher::TakeIn(const Inbox::Listing& listing) {
 
 absl::StatusOr<Outcome> Watcher::Poll() {
   const Inbox::Listing listing = inbox_.Look();
-  RB_ASSIGN_OR_RETURN(const Outcome outcome, TakeIn(listing));
-  const size_t fresh = WithRole(listing.ready, ledger_, Role::kNew).size();
+  RB_ASSIGN_OR_RETURN(Outcome outcome, TakeIn(listing));
+  if (listing.lacking > 0) outcome = Outcome::kSomeFailed;
+  const size_t fresh = ledger_.WithRole(listing.ready, Role::kNew).size();
   const bool enough = fresh >= options_.least_new;
   std::set<std::string> messages = listing.faults;
   if (!enough) {
@@ -135,14 +140,30 @@ absl::StatusOr<Outcome> Watcher::Poll() {
   return outcome;
 }
 
+absl::StatusOr<Dataset> Watcher::BuildTrialSet(const Round& round, const fs::path& file) const {
+  AutoOptions options = OnFrames(options_.adapt, round.held_out);
+  SetOptions& set = options.inject.set;
+  set.out = file;
+  if (const auto stable = LoadStable(); stable.ok()) {
+    set.stamp_size = std::max(set.stamp_size, stable->model->input().size | 1);
+  }
+  RB_RETURN_IF_ERROR(InjectFor(from_, options).status());
+  return Dataset::Open({file});
+}
+
 absl::Status Watcher::Retrain(const Round& round) {
+  // First, so that whatever may keep it from being built fails the round, which is then done again.
+  const Staging folder(scratch());
+  RB_ASSIGN_OR_RETURN(const Dataset held_out, BuildTrialSet(round, folder.path() / "trial.fits"));
   RB_ASSIGN_OR_RETURN(AutoResult result,
                       Adapt(from_, OnFrames(options_.adapt, round.training), scratch()));
   // It has learnt nothing, and has said why.
   if (result.comparison.empty() && HasVersion()) return absl::OkStatus();
+  out_ << (result.fine_tuned ? "fine-tuned        " : "kept the weights  ") << from_.id.Text()
+       << '\n';
   RB_ASSIGN_OR_RETURN(const Published published, PublishAsOurs(std::move(result.draft)));
   if (published.stable == published.id.version) return absl::OkStatus();
-  const absl::Status moved = Catching([&] { return Challenge(published, round); });
+  const absl::Status moved = Catching([&] { return Challenge(published, held_out); });
   if (moved.ok()) {
     out_ << "promoted          " << published.id.Text() << " is labelled stable\n";
   } else {
@@ -153,13 +174,12 @@ absl::Status Watcher::Retrain(const Round& round) {
   return absl::OkStatus();
 }
 
-absl::Status Watcher::Challenge(const Published& published, const Round& round) {
+absl::Status Watcher::Challenge(const Published& published, const Dataset& held_out) {
   RB_ASSIGN_OR_RETURN(const StoredModel challenger, Load(published.id.version));
   RB_ASSIGN_OR_RETURN(const StoredModel stable,
                       About("stable does not load", Load(published.stable)));
-  RB_ASSIGN_OR_RETURN(
-      const Trial trial,
-      RunTrial(challenger, stable, from_, OnFrames(options_.adapt, round.held_out), scratch()));
+  RB_ASSIGN_OR_RETURN(const Trial trial,
+                      RunTrial(challenger, stable, held_out, options_.adapt.train));
   out_ << trial.account;
   RB_RETURN_IF_ERROR(trial.no_worse);
   return SetLabel(options_.registry, published.id, kStableLabel, published.stable);

@@ -43,11 +43,14 @@ class Watcher {
 
   absl::StatusOr<Outcome> TakeIn(const Inbox::Listing& listing);
   absl::Status Retrain(const Round& round);
+  absl::StatusOr<Dataset> BuildTrialSet(const Round& round,
+                                        const std::filesystem::path& file) const;
   // OK if `stable` has moved.
-  absl::Status Challenge(const Published& published, const Round& round);
+  absl::Status Challenge(const Published& published, const Dataset& held_out);
   absl::StatusOr<Published> PublishAsOurs(Draft draft);
   absl::Status DeleteOldVersions();
   absl::StatusOr<StoredModel> Load(int version) const;
+  absl::StatusOr<StoredModel> LoadStable() const;
   bool HasVersion() const;
 
   WatchOptions options_;

@@ -5,6 +5,7 @@
 
 #include "common/base/status.h"
 #include "common/base/vectorised.h"
+#include "common/model/network/architecture.h"
 #include "common/model/network/fused_network.h"
 #include "common/model/onnx/onnx_graph.h"
 #include "common/model/onnx/onnx_session.h"
@@ -22,7 +23,7 @@ constexpr const char* kBindingFile = "onnx.json";
 float ScoreOf(std::vector<float> columns, const v1::OnnxBinding& binding) {
   constexpr float kRounding = 1e-5F;
   constexpr double kRoundingOfSum = 0.02;  // As in a quantised model.
-  if (binding.logits() && columns.size() == 1) return 1 / (1 + std::exp(-double{columns[0]}));
+  if (binding.logits() && columns.size() == 1) return Probability(columns[0]);
   if (binding.logits()) {
     const float highest = std::ranges::max(columns);
     for (float& column : columns) column = std::exp(column - highest);
@@ -110,8 +111,8 @@ class FusedOnnxModel : public Model {
     std::vector<float> values(batch.values().size());
     Arrange(batch.values(), 1, values);
     for (size_t row = 0; const float output : network_.LogOdds(values)) {
-      scores[row++] = ScoreOf(
-          {sigmoid_ ? static_cast<float>(1 / (1 + std::exp(-double{output}))) : output}, binding_);
+      scores[row++] =
+          ScoreOf({sigmoid_ ? static_cast<float>(Probability(output)) : output}, binding_);
     }
     return absl::OkStatus();
   }

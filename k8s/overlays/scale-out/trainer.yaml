@@ -50,9 +50,12 @@ spec:
               volumeMounts:
                 - {name: registry, mountPath: /registry}
                 - {name: frames, mountPath: /frames, readOnly: true}
+                - {name: tmp, mountPath: /tmp}
           volumes:
             - name: registry
               persistentVolumeClaim: {claimName: rbserve-registry}
             # Read-only here too, or Kubernetes would give the frames to our group.
             - name: frames
               persistentVolumeClaim: {claimName: rbserve-frames, readOnly: true}
+            # For frames that end in .Z.
+            - {name: tmp, emptyDir: {}}

@@ -7,6 +7,7 @@ components:
   - ../../components/registry
 patches:
   - path: sidecar.yaml
+  - path: service.yaml
 images:
   - name: rbserve-trainer
     newTag: 0.7.0

@@ -33,7 +33,10 @@ spec:
           volumeMounts:
             - {name: registry, mountPath: /registry}
             - {name: frames, mountPath: /frames, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         # Read-only here too, or Kubernetes would give the frames to our group.
         - name: frames
           persistentVolumeClaim: {claimName: rbserve-frames, readOnly: true}
+        # For frames that end in .Z.
+        - {name: tmp, emptyDir: {}}
