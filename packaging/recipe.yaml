@@ -22,7 +22,7 @@ build:
   script:
     - >-
       cmake -S . -B build-package -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
-      -DBUILD_TESTING=OFF -DCMAKE_SKIP_BUILD_RPATH=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
+      -DBUILD_TESTING=OFF -DCMAKE_SKIP_BUILD_RPATH=ON
     - cmake --build build-package --target programs --parallel $CPU_COUNT
     - cmake --install build-package
 
@@ -32,7 +32,6 @@ requirements:
     - cxx-compiler=1.11.0
     - cmake=4.4.4
     - ninja=1.13.2
-    - ccache=4.14
     - pkg-config=0.29.2
   host:
     - libgrpc=1.80.0

@@ -64,8 +64,9 @@ int64_t Nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 +
 
 }  // namespace
 
-Inbox::Inbox(fs::path folder, FrameListOptions shared)
-    : folder_((std::move(folder) / "x").parent_path()), shared_(std::move(shared)) {}
+Inbox::Inbox(const fs::path& folder, FrameListOptions shared)
+    // Without any slashes at its end, as the parents of its files are.
+    : folder_((folder / "x").parent_path()), shared_(std::move(shared)) {}
 
 Inbox::States Inbox::StatesOfFiles(std::set<std::string>& faults) const {
   States states;

@@ -23,7 +23,7 @@ struct Arrival {
 class Inbox {
  public:
   // `shared` has the reference and the masks for frames whose own folder has none.
-  Inbox(std::filesystem::path folder, FrameListOptions shared);
+  Inbox(const std::filesystem::path& folder, FrameListOptions shared);
 
   struct Listing {
     // Those that are as they were at the last look, as are the files that they need. Newest first.

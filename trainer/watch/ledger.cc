@@ -16,7 +16,7 @@ std::string Key(std::string_view text) { return Sha256(text).substr(0, 16); }
 
 }  // namespace
 
-absl::StatusOr<Ledger> Ledger::Open(fs::path file, std::string settings) {
+absl::StatusOr<Ledger> Ledger::Open(const fs::path& file, std::string settings) {
   Ledger ledger;
   ledger.file_ = file;
   ledger.settings_ = std::move(settings);

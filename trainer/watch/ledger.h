@@ -23,7 +23,7 @@ class Ledger {
  public:
   // An absent file is an empty ledger, and so is a damaged one, with a message. A frame that was
   // unfit under other `settings` is unknown again.
-  static absl::StatusOr<Ledger> Open(std::filesystem::path file, std::string settings);
+  static absl::StatusOr<Ledger> Open(const std::filesystem::path& file, std::string settings);
 
   Role RoleOf(const Arrival& frame) const;
   void Set(const Arrival& frame, Role role);
