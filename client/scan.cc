@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <iostream>
 
@@ -78,7 +80,18 @@ void Print(const std::vector<const ScanRow*>& rows, const std::vector<Column>& m
   }
 }
 
+// One frame goes through a dozen copies of its size, and fresh memory for each took a sixth of the
+// time. This leaves threads one heap to share, which would not suit many frames at once.
+void ReuseLargeBlocks() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): no thread has started.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_ARENA_MAX, 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 absl::StatusOr<Outcome> Run(Options options) {
+  if (options.list.science.size() == 1) ReuseLargeBlocks();
   RB_ASSIGN_OR_RETURN(const std::vector<FrameFiles> files,
                       ListFrames(options.list, Needs::kReferenceOrDifference));
   std::vector<fs::path> outputs;
