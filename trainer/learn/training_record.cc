@@ -28,8 +28,8 @@ std::string MergeTrainingRecords(std::string_view first, std::string_view second
   return std::string(AsBytes(merged));
 }
 
-bool FrameInRecord(const StarPattern& frame, std::string_view record) {
-  return std::ranges::binary_search(FromBytes<uint64_t>(record), FrameFingerprint(frame));
+bool FrameInRecord(const StarPattern& frame, const std::vector<uint64_t>& record) {
+  return std::ranges::binary_search(record, FrameFingerprint(frame));
 }
 
 absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_view record) {
@@ -37,8 +37,7 @@ absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_
   const SetIndex& index = data.index();
   std::vector<bool> frame_is_known(index.groups.size());
   for (size_t i = 0; i < index.groups.size(); ++i) {
-    frame_is_known[i] =
-        std::ranges::binary_search(known, FrameFingerprint(index.groups[i].pattern));
+    frame_is_known[i] = FrameInRecord(index.groups[i].pattern, known);
   }
   std::vector<bool> seen(index.rows.size(), true);
   for (const size_t row : data.AllRows()) {

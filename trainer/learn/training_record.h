@@ -15,7 +15,7 @@ absl::StatusOr<std::string> MakeTrainingRecord(const Dataset& data);
 
 std::string MergeTrainingRecords(std::string_view first, std::string_view second);
 
-bool FrameInRecord(const StarPattern& frame, std::string_view record);
+bool FrameInRecord(const StarPattern& frame, const std::vector<uint64_t>& record);
 
 // For each row, whether its frame or its stamp is in `record`.
 absl::StatusOr<std::vector<bool>> RowsInRecord(const Dataset& data, std::string_view record);

@@ -34,7 +34,7 @@ void FillUp(std::vector<FrameFiles>& side, const std::vector<const Arrival*>& ot
 
 }  // namespace
 
-size_t Examine(const std::vector<Arrival>& frames, size_t most, std::string_view record,
+size_t Examine(const std::vector<Arrival>& frames, size_t most, const std::vector<uint64_t>& record,
                const FrameOptions& options, int threads, Ledger& ledger) {
   const std::vector<const Arrival*> unknown = ledger.WithRole(frames, Role::kUnknown);
   absl::Span<const Arrival* const> rest = unknown;

@@ -1,7 +1,7 @@
 // Which frames are usable, and which of those a round trains on and is tried on.
 #pragma once
 
-#include <string_view>
+#include <cstdint>
 #include <vector>
 
 #include "trainer/sets/frame_set.h"
@@ -12,7 +12,7 @@ namespace rbserve {
 // Subtracts the unknown frames, newest first, until `most` are new, and gives every one a role.
 // One that is in `record`, the stable version's, is not new. Names those that are unfit on standard
 // error, and returns how many they are.
-size_t Examine(const std::vector<Arrival>& frames, size_t most, std::string_view record,
+size_t Examine(const std::vector<Arrival>& frames, size_t most, const std::vector<uint64_t>& record,
                const FrameOptions& options, int threads, Ledger& ledger);
 
 struct Round {

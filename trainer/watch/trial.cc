@@ -39,8 +39,7 @@ absl::StatusOr<Showing> Show(const StoredModel& model, const Dataset& data,
     if (!row.real && !row.OnlyTrains()) detections.push_back(scores[i]);
   }
   const auto called_real = [&](const std::vector<float>& some) {
-    return 1.0 * CountCalledReal(some, model.manifest.threshold().value()) /
-           std::max<size_t>(some.size(), 1);
+    return 1.0 * CountCalledReal(some, model.manifest.threshold().value()) / some.size();
   };
   return Showing{MissedAtFpr(all, options.fpr), 1 - called_real(all.real), called_real(detections)};
 }

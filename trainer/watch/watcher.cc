@@ -1,6 +1,7 @@
 #include "trainer/watch/watcher.h"
 
 #include "absl/strings/str_format.h"
+#include "common/base/bytes.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/kinds/kinds.h"
@@ -96,11 +97,11 @@ absl::StatusOr<Published> Watcher::PublishAsOurs(Draft draft) {
 
 absl::StatusOr<Outcome> Watcher::TakeIn(const Inbox::Listing& listing) {
   if (ledger_.WithRole(listing.ready, Role::kUnknown).empty()) return Outcome::kAllDone;
-  std::string record;
+  std::vector<uint64_t> record;
   // A stable version that does not load is reported where it matters, at the comparison.
   const auto stable = LoadStable();
   if (stable.ok() && stable->files.contains(kTrainingRecordFile)) {
-    record = stable->files.at(kTrainingRecordFile);
+    record = FromBytes<uint64_t>(stable->files.at(kTrainingRecordFile));
   }
   const size_t unfit =
       Examine(listing.ready, options_.most_frames, record, options_.adapt.inject.frames,

@@ -33,6 +33,8 @@ class Walks {
     row_[count_++] = row;
   }
 
+  bool full() const { return count_ == kMostWalks; }
+
   void Finish(const WalkEngine::Trees& trees, const Word* nodes, const uint8_t* bins, int* votes) {
     const size_t features = trees.features;
     const Word feature_mask = (Word{1} << trees.feature_bits) - 1;
@@ -87,11 +89,10 @@ template <typename Word>
 void WalkAll(const WalkEngine::Trees& trees, const Word* nodes, const uint8_t* bins,
              absl::Span<int> votes) {
   Walks<Word> walks;
-  size_t started = 0;
   for (const uint32_t root : trees.roots) {
     for (size_t row = 0; row < votes.size(); ++row) {
       walks.Start(root, row);
-      if (++started % kMostWalks == 0) walks.Finish(trees, nodes, bins, votes.data());
+      if (walks.full()) walks.Finish(trees, nodes, bins, votes.data());
     }
   }
   walks.Finish(trees, nodes, bins, votes.data());
