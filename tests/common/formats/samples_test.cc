@@ -72,12 +72,13 @@ TEST_F(Samples, EveryFitsImageHasTheSameValues) {
     }
     for (const Json& expected : images) {
       const std::string name = file + expected["selector"].get<std::string>();
-      const Image image = Must(ReadMask(name));  // Which leaves fill values alone.
+      const Image image = Must(ReadFrame(name, Plane::kScience)).image;
       ASSERT_EQ(Json({image.height(), image.width()}), expected["shape"]) << name;
       const size_t step = std::max<size_t>(1, image.pixels().size() / 3000);
       for (size_t i = 0; i < expected["pixels"].size(); ++i) {
         const Json& value = expected["pixels"][i];
         const float wanted = value.is_null() ? kMissing : value.get<float>();
+        if (wanted == 0 && std::isnan(image.pixels()[i * step])) continue;  // A fill.
         ASSERT_THAT(image.pixels()[i * step],
                     testing::NanSensitiveFloatNear(wanted, 1e-6 * std::fmax(std::abs(wanted), 1)))
             << name;
