@@ -1,5 +1,5 @@
-# docker build --target server --tag rbserve-server:0.7.0 .
-# docker build --target trainer --tag rbserve-trainer:0.7.0 .
+# docker build --target server --tag rbserve-server:0.8.0 .
+# docker build --target trainer --tag rbserve-trainer:0.8.0 .
 # The work is in packaging/image, which the tests run with no container engine.
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl

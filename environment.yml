@@ -27,6 +27,10 @@ dependencies:
   - libpng=1.6.59
   - libjpeg-turbo=3.2.0
   - snappy=1.2.2
+  - zstd=1.5.7
+  # The other build links a GPL library.
+  - libarchive=3.8.7=lgpl*
+  - libevent=2.1.12
   - cli11=2.7.2
   - indicators=2.3
   - nlohmann_json=3.12.0

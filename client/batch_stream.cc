@@ -18,9 +18,11 @@ size_t NextBatchRows(size_t rows, double seconds, double timeout) {
   return std::clamp<double>(rows * timeout / 5 / seconds, 1, kBatchRows);
 }
 
-BatchStream::BatchStream(Connection connection, v1::ScoreBatchRequest pattern, size_t in_flight)
+BatchStream::BatchStream(Connection connection, v1::ScoreBatchRequest pattern,
+                         std::string fingerprint, size_t in_flight)
     : connection_(std::move(connection)),
       pattern_(std::move(pattern)),
+      fingerprint_(std::move(fingerprint)),
       most_in_flight_(in_flight),
       request_(pattern_) {}
 
@@ -53,15 +55,12 @@ void BatchStream::Send(const Sink& sink) {
   Batch& batch = in_flight_.emplace_back(Batch{std::exchange(rows_, {})});
   v1::ScoreBatchRequest request = std::exchange(request_, pattern_);
   request_bytes_ = 0;
-  // Once the server has failed, the other rows get its error without another wait.
-  if (request.candidates().empty() || !server_failure_.ok()) return;
-  batch.answer = std::async(std::launch::async, [server = connection_, sent = std::move(request)] {
+  if (request.candidates().empty()) return;
+  batch.answer = std::async(std::launch::async, [server = connection_, sent = std::move(request),
+                                                 fingerprint = fingerprint_] {
     const auto start = Clock::now();
-    Answer answer{server.ScoreBatch(sent)};
+    Answer answer{server.ScoreBatch(sent, fingerprint)};
     answer.seconds = SecondsSince(start);
-    if (answer.response.ok() && answer.response->results_size() != sent.candidates_size()) {
-      answer.response = absl::InternalError("the server did not answer for every candidate");
-    }
     return answer;
   });
 }
@@ -69,31 +68,20 @@ void BatchStream::Send(const Sink& sink) {
 void BatchStream::DeliverOldest(const Sink& sink) {
   Batch batch = std::move(in_flight_.front());
   in_flight_.pop_front();
-  Answer answer;
-  if (batch.answer.valid()) {
-    answer = batch.answer.get();
-    if (answer.response.ok()) {
-      if (!fingerprint_) fingerprint_ = answer.response->fingerprint();
-      if (fingerprint_ != answer.response->fingerprint()) {
-        answer.response = absl::AbortedError(
-            pattern_.model() +
-            " is now another model than the one that began this run; the "
-            "server's registry was replaced, or its replicas have different ones");
-      }
-    }
-    server_failure_.Update(answer.response.status());
-  }
+  const Answer answer = batch.answer.valid() ? batch.answer.get() : Answer();
   if (answer.response.ok()) {
     // A request may wait behind all the others.
     batch_rows_ = NextBatchRows(answer.response->results_size(), answer.seconds,
                                 connection_.timeout_seconds() / most_in_flight_);
+  } else if (absl::IsDeadlineExceeded(answer.response.status())) {
+    batch_rows_ = 1;
   }
   int next = 0;
   for (v1::Result& row : batch.rows) {
     if (!row.has_error() && answer.response.ok()) {
       row.MergeFrom(answer.response->results(next++));
     } else if (!row.has_error()) {
-      row.set_error(server_failure_.message());
+      row.set_error(answer.response.status().message());
     }
     sink(row);
   }

@@ -3,7 +3,6 @@
 #include <deque>
 #include <functional>
 #include <future>
-#include <optional>
 #include <vector>
 
 #include "client/connection.h"
@@ -21,8 +20,10 @@ class BatchStream {
   // Gets each row's result, in the order of Add.
   using Sink = std::function<void(const v1::Result&)>;
 
-  // Each request is `pattern` with candidates added.
-  BatchStream(Connection connection, v1::ScoreBatchRequest pattern, size_t in_flight);
+  // Each request is `pattern` with candidates added, and only the model with `fingerprint` may
+  // answer. A request that fails gives its error to its own rows alone.
+  BatchStream(Connection connection, v1::ScoreBatchRequest pattern, std::string fingerprint,
+              size_t in_flight);
 
   // Each may wait for earlier batches, and give them to `sink`. A row with an error is not sent,
   // but keeps its place in the order.
@@ -44,6 +45,7 @@ class BatchStream {
 
   Connection connection_;
   v1::ScoreBatchRequest pattern_;
+  std::string fingerprint_;
   size_t most_in_flight_;
   size_t batch_rows_ = 1;
 
@@ -51,8 +53,6 @@ class BatchStream {
   v1::ScoreBatchRequest request_;
   size_t request_bytes_ = 0;
   std::deque<Batch> in_flight_;
-  std::optional<std::string> fingerprint_;  // Of the first answer.
-  absl::Status server_failure_;
 };
 
 }  // namespace rbserve

@@ -1,5 +1,6 @@
 #include "client/connection.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "absl/log/initialize.h"
@@ -39,8 +40,13 @@ class Backoff {
 
 // Scoring changes nothing, so a repeat is safe. gRPC gives CANCELLED for a call that reaches a
 // server just as it stops.
-bool MayPass(grpc::StatusCode code) {
-  return code == grpc::UNAVAILABLE || code == grpc::RESOURCE_EXHAUSTED || code == grpc::CANCELLED;
+bool MayPass(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
+         absl::IsCancelled(status) || absl::IsDeadlineExceeded(status);
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
 bool UsesTls(const ConnectionOptions& options) {
@@ -97,71 +103,133 @@ absl::StatusOr<Connection> Connection::Open(const ConnectionOptions& options) {
   Connection connection;
   connection.address_ = options.server;
   connection.timeout_seconds_ = options.timeout;
-  connection.channel_ = grpc::CreateCustomChannel(options.server, credentials, arguments);
+  connection.replicas_ = std::make_shared<Replicas>(
+      options.server, [=](const std::string& target, const std::string& authority) {
+        grpc::ChannelArguments own = arguments;
+        if (!authority.empty() && options.tls_name.empty()) {
+          own.SetString(GRPC_ARG_DEFAULT_AUTHORITY, authority);
+        }
+        return grpc::CreateCustomChannel(target, credentials, own);
+      });
   const double wait = std::min(options.timeout, kStartingSeconds);
-  if (connection.channel_->WaitForConnected(DeadlineIn(wait))) return connection;
+  for (const auto start = Clock::now(); SecondsSince(start) < wait;) {
+    const std::shared_ptr<Replica> first = connection.replicas_->InOrder()[0];
+    if (first->channel->WaitForConnected(DeadlineIn(0.01))) return connection;
+  }
   // Only a call learns the cause.
   const absl::Status why =
-      connection
-          .Call<v1::ListModelsResponse>(&v1::Scorer::Stub::ListModels, v1::ListModelsRequest(),
-                                        std::max(options.timeout - wait, 0.2), /*retry=*/false)
-          .status();
+      connection.ListModels(std::max(options.timeout - wait, 0.2), /*retry=*/false).status();
   if (why.ok()) return connection;
   return absl::Status(why.code(), absl::StrCat(why.message(), Hint(options, why.message())));
 }
 
-template <typename Response, typename Method, typename Request>
-absl::StatusOr<Response> Connection::Call(Method method, const Request& request, double seconds,
-                                          bool retry) const {
-  const auto deadline = DeadlineIn(seconds);
-  Backoff backoff(retry ? seconds : 0);
-  v1::Scorer::Stub stub(channel_);
-  grpc::Status status;
-  do {
-    grpc::ClientContext context;
-    context.set_deadline(deadline);
-    Response response;
-    status = (stub.*method)(&context, request, &response);
-    if (status.ok()) return response;
-  } while (MayPass(status.error_code()) && backoff.Pause());
-
-  std::string message = absl::StrCat(address_, ": ", status.error_message());
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
-    message =
-        absl::StrCat(address_, ": no answer within the --timeout of ", timeout_seconds_, " s");
-  } else if (status.error_code() == grpc::UNAVAILABLE &&
-             channel_->GetState(false) != GRPC_CHANNEL_READY) {
-    message = absl::StrCat("no server answers at ", address_, " (", status.error_message(), ")");
-  } else if (status.error_code() == grpc::UNIMPLEMENTED) {
-    message = absl::StrCat(address_, " does not score; it may be a --health-listen port");
+std::vector<std::shared_ptr<grpc::Channel>> Connection::Channels() const {
+  std::vector<std::shared_ptr<grpc::Channel>> channels;
+  for (const auto& replica : replicas_->InOrder()) {
+    if (channels.empty() || replica->IsConnected()) channels.push_back(replica->channel);
   }
-  return absl::Status(static_cast<absl::StatusCode>(status.error_code()), message);
+  return channels;
 }
 
-absl::StatusOr<v1::ListModelsResponse> Connection::ListModels() const {
-  return Call<v1::ListModelsResponse>(&v1::Scorer::Stub::ListModels, v1::ListModelsRequest(),
-                                      timeout_seconds_);
+absl::Status Connection::Call(Attempt attempt, double seconds, bool retry) const {
+  const auto start = Clock::now();
+  Backoff backoff(retry ? seconds : 0);
+  while (true) {
+    const Replicas::List replicas = replicas_->InOrder();
+    absl::Status passing;  // The first error that another try may mend.
+    absl::Status lasting;  // And the first that it will not.
+    bool reached = false;
+    bool worth_waiting = false;
+    for (auto at = replicas.begin(); at != replicas.end(); ++at) {
+      Replica& replica = **at;
+      // A frozen server must leave time for the others.
+      const bool has_other =
+          std::any_of(at + 1, replicas.end(), std::mem_fn(&Replica::IsConnected));
+      grpc::ClientContext context;
+      context.set_deadline(DeadlineIn((seconds - SecondsSince(start)) / (has_other ? 2 : 1)));
+      const absl::Status status = attempt(replica, context);
+      if (status.ok()) {
+        replica.has_answered = true;
+        *unreachable_ = false;
+        return status;
+      }
+      if (!absl::IsResourceExhausted(status)) replica.Avoid();
+      (MayPass(status) ? passing : lasting).Update(Explain(status, replica));
+      reached |= MayPass(status) && replica.IsConnected();
+      worth_waiting |= MayPass(status) && (replica.has_answered || replica.IsConnected());
+    }
+    if (!lasting.ok() && !worth_waiting) return lasting;
+    if ((reached || !*unreachable_) && backoff.Pause()) continue;
+    if (!reached) *unreachable_ = true;
+    return passing;
+  }
+}
+
+absl::Status Connection::Explain(const absl::Status& failure, const Replica& replica) const {
+  std::string message = absl::StrCat(address_, ": ", failure.message());
+  if (absl::IsDeadlineExceeded(failure)) {
+    message =
+        absl::StrCat(address_, ": no answer within the --timeout of ", timeout_seconds_, " s");
+  } else if (absl::IsUnavailable(failure) && !replica.IsConnected()) {
+    message = absl::StrCat("no server answers at ", address_, " (", failure.message(), ")");
+  } else if (absl::IsUnimplemented(failure)) {
+    message = absl::StrCat(address_, " does not score; it may be a --health-listen port");
+  }
+  return {failure.code(), message};
+}
+
+absl::StatusOr<v1::ListModelsResponse> Connection::ListModels(double seconds, bool retry) const {
+  v1::ListModelsResponse listing;
+  const auto attempt = [&](Replica& replica, grpc::ClientContext& context) {
+    return FromGrpc(v1::Scorer::Stub(replica.channel).ListModels(&context, {}, &listing));
+  };
+  RB_RETURN_IF_ERROR(Call(attempt, seconds, retry));
+  return listing;
 }
 
 absl::StatusOr<v1::ScoreBatchResponse> Connection::ScoreBatch(
-    const v1::ScoreBatchRequest& request) const {
-  return Call<v1::ScoreBatchResponse>(&v1::Scorer::Stub::ScoreBatch, request, timeout_seconds_);
+    const v1::ScoreBatchRequest& request, const std::string& fingerprint) const {
+  v1::ScoreBatchResponse response;
+  const auto attempt = [&](Replica& replica, grpc::ClientContext& context) -> absl::Status {
+    RB_RETURN_IF_ERROR(
+        FromGrpc(v1::Scorer::Stub(replica.channel).ScoreBatch(&context, request, &response)));
+    if (response.results_size() != request.candidates_size()) {
+      return absl::InternalError("the server did not answer for every candidate");
+    }
+    if (fingerprint.empty() || response.fingerprint() == fingerprint) return absl::OkStatus();
+    return absl::AbortedError(
+        request.model() +
+        " is now another model than the one that began this run; the "
+        "server's registry was replaced, or its replicas have different ones");
+  };
+  RB_RETURN_IF_ERROR(Call(attempt, timeout_seconds_));
+  return response;
 }
 
-absl::StatusOr<v1::ModelInfo> Connection::Describe(const std::string& model) const {
+absl::StatusOr<Connection::Version> Connection::Describe(const std::string& model) const {
   v1::ScoreBatchRequest request;
   request.set_model(model);
-  RB_ASSIGN_OR_RETURN(const v1::ScoreBatchResponse answer, ScoreBatch(request));
-  // The listing may come from a replica that is a poll behind.
-  Backoff backoff(timeout_seconds_);
-  do {
-    RB_ASSIGN_OR_RETURN(const v1::ListModelsResponse listing, ListModels());
+  Version version;
+  // Both from one server, since another may not have that version.
+  const auto attempt = [&](Replica& replica, grpc::ClientContext& context) -> absl::Status {
+    v1::Scorer::Stub stub(replica.channel);
+    v1::ScoreBatchResponse answer;
+    RB_RETURN_IF_ERROR(FromGrpc(stub.ScoreBatch(&context, request, &answer)));
+    grpc::ClientContext second;
+    second.set_deadline(context.deadline());
+    v1::ListModelsResponse listing;
+    RB_RETURN_IF_ERROR(FromGrpc(stub.ListModels(&second, {}, &listing)));
     for (const v1::ModelInfo& info : listing.models()) {
-      if (info.name() == answer.model() && info.version() == answer.version()) return info;
+      if (info.name() != answer.model() || info.version() != answer.version()) continue;
+      version = {info, answer.fingerprint()};
+      return absl::OkStatus();
     }
-  } while (backoff.Pause());
-  return absl::NotFoundError(
-      absl::StrCat(address_, " does not list ", answer.model(), "@", answer.version()));
+    // Behind a proxy, the listing may still come from a server that is a poll behind.
+    return absl::UnavailableError(
+        absl::StrCat("it does not list ", answer.model(), "@", answer.version()));
+  };
+  RB_RETURN_IF_ERROR(Call(attempt, timeout_seconds_));
+  return version;
 }
 
 }  // namespace rbserve

@@ -56,6 +56,7 @@ absl::StatusOr<std::vector<std::string>> MakeRequests(const Options& options,
   for (int made = 0; made < kDistinctStamps; made += options.batch) {
     v1::ScoreBatchRequest batch;
     batch.set_model(options.client.model);
+    batch.set_synthetic(true);
     for (int i = 0; i < options.batch; ++i) {
       *batch.add_candidates() = CandidateToWire(MakeCandidate(side, random), planes);
     }
@@ -67,7 +68,8 @@ absl::StatusOr<std::vector<std::string>> MakeRequests(const Options& options,
 
 absl::StatusOr<Outcome> Run(const Options& options) {
   RB_ASSIGN_OR_RETURN(const Connection connection, Connection::Open(options.client.connection));
-  RB_ASSIGN_OR_RETURN(const v1::ModelInfo model, connection.Describe(options.client.model));
+  RB_ASSIGN_OR_RETURN(const auto version, connection.Describe(options.client.model));
+  const v1::ModelInfo& model = version.info;
   RB_ASSIGN_OR_RETURN(const std::vector<std::string> requests, MakeRequests(options, model));
   v1::ScoreBatchRequest trial;
   trial.ParseFromString(requests[0]);

@@ -19,10 +19,10 @@ class Run {
  public:
   Run(const Connection& connection, const std::string& method,
       const std::vector<std::string>& requests, const LoadPlan& plan)
-      : stub_(connection.channel()),
-        method_("/rbserve.v1.Scorer/" + method),
+      : method_("/rbserve.v1.Scorer/" + method),
         timeout_(connection.timeout_seconds()),
         plan_(plan) {
+    for (const auto& channel : connection.Channels()) stubs_.emplace_back(channel);
     for (const std::string& request : requests) {
       const grpc::Slice slice(request);
       requests_.emplace_back(&slice, 1);
@@ -68,11 +68,12 @@ class Run {
     if (in_flight_ == kMostInFlight) return void(++result_.unsent);
     ++in_flight_;
     const auto call = std::make_shared<Call>();
+    grpc::GenericStub& stub = stubs_[sent_ % stubs_.size()];
     call->request = requests_[sent_++ % requests_.size()];
     lock.unlock();
     call->context.set_deadline(DeadlineIn(timeout_));
-    stub_.UnaryCall(&call->context, method_, {}, &call->request, &call->response,
-                    [this, call, due](const grpc::Status& status) { Record(status, due); });
+    stub.UnaryCall(&call->context, method_, {}, &call->request, &call->response,
+                   [this, call, due](const grpc::Status& status) { Record(status, due); });
   }
 
   void Record(const grpc::Status& status, double due) {
@@ -86,7 +87,7 @@ class Run {
     if (--in_flight_ == 0) ended_.notify_all();
   }
 
-  grpc::GenericStub stub_;
+  std::vector<grpc::GenericStub> stubs_;
   std::string method_;
   double timeout_;
   LoadPlan plan_;

@@ -29,7 +29,7 @@ void AddServerOptions(CLI::App& app, ClientOptions& options) {
 
 void AddModelOption(CLI::App& app, ClientOptions& options) {
   app.add_option("--model", options.model,
-                 "NAME, NAME@3, NAME@LABEL or NAME@latest; needless if the server has one model")
+                 "NAME, NAME@3, NAME@LABEL or NAME@latest; by default, the registry's default")
       ->type_name("MODEL");
 }
 

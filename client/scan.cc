@@ -9,6 +9,7 @@
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "common/cli/interrupt.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/frames/frame_options.h"
@@ -101,27 +102,47 @@ absl::StatusOr<Outcome> Run(Options options) {
   outputs.emplace_back(options.report);
   RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, files), options.overwrite));
   RB_ASSIGN_OR_RETURN(Scorer scorer, Scorer::Connect(options.client));
-  Subtractor subtractor(options.scan.frames, options.threads, files.size());
+  Subtractor subtractor(options.scan.frames, options.threads, files);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(files));
 
   if (options.report.empty()) options.scan.pictured = 0;
   FrameScanner scanner(scorer, options.scan);
   Assumptions assumptions;
   std::vector<ScannedFrame> frames(files.size());
+  std::mutex mutex;  // For `frames` and `printed`, which an interrupt uses too.
+  bool printed = false;
+  const auto print_once = [&] {
+    if (std::exchange(printed, true)) return;
+    Print(BestFirst(frames), Measurements(files, frames), scorer, options.client.format);
+  };
+  size_t finished = 0;
+  const OnInterrupt interrupt([&] {
+    const std::scoped_lock lock(mutex);
+    print_once();
+    Warn(absl::StrCat("interrupted, with ", finished, " of ", files.size(), " frames finished"));
+  });
   const auto scan = [&](size_t i) -> absl::Status {
     RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(files[i]));
     if (frame.subtraction) assumptions.Note(frame.science);
-    RB_ASSIGN_OR_RETURN(frames[i], scanner.Scan(files[i], frame));
+    RB_ASSIGN_OR_RETURN(ScannedFrame scanned, scanner.Scan(files[i], frame));
+    {
+      const std::scoped_lock lock(mutex);
+      frames[i] = std::move(scanned);
+      finished += !printed;
+    }
     if (options.regions.empty()) return absl::OkStatus();
     return WriteFile(outputs[i], RegionFile(frames[i], scorer), options.overwrite);
   };
   RB_ASSIGN_OR_RETURN(const size_t left_out,
-                      ForEachFrame("scanning", files.size(), options.threads, scan));
+                      ForEachFrame("scanning", files.size(), subtractor.frames_at_once(), scan));
   assumptions.Report("S/N counts the sky's noise alone", "");
   RB_ASSIGN_OR_RETURN(const Outcome scoring, scorer.Finish());
 
+  {
+    const std::scoped_lock lock(mutex);
+    print_once();
+  }
   const std::vector<const ScanRow*> rows = BestFirst(frames);
-  Print(rows, Measurements(files, frames), scorer, options.client.format);
   const std::string subject =
       files.size() == 1 ? files[0].science : absl::StrCat(files.size() - left_out, " frames");
   Say(absl::StrCat(subject, ": ", rows.size(), " detections"));
@@ -141,7 +162,9 @@ Action Define(CLI::App& app) {
       ->type_name("FILE")
       ->excludes("--frames");
   AddCatalogueOption(app, options->list);
-  app.add_flag("--negative", options->scan.negative, "Find sources that have faded too");
+  app.add_flag("--forced", options->scan.targets.forced,
+               "Score a catalogue's positions as they are, even if few lie on a source");
+  app.add_flag("--negative", options->scan.targets.negative, "Find sources that have faded too");
   app.add_option("--regions", options->regions,
                  "A DS9 region file to write, or a folder for several frames")
       ->type_name("FILE");

@@ -18,6 +18,16 @@ bool HasSaturatedCore(const DetectedFrame& science, Position at) {
                              [&](float pixel) { return pixel >= *science.found.saturation; });
 }
 
+// On a set pixel of some file's own mask, whose bits have no known meaning.
+bool IsOnOwnMask(const SubtractedFrame& frame, Position at) {
+  const auto touches = [](const std::optional<Mask>& mask, Position on_mask) {
+    return mask && mask->Touches(on_mask);
+  };
+  return touches(frame.science.frame.own_mask, at) ||
+         touches(frame.difference.frame.own_mask, at) ||
+         (frame.alignment && touches(frame.reference_own_mask, frame.alignment->to_reference(at)));
+}
+
 absl::StatusOr<Candidate> StampsOf(const Target& target, const SubtractedFrame& frame, int size) {
   const Image& difference = frame.difference.frame.image;
   const Position at = target.source.position;
@@ -45,16 +55,21 @@ ScannedFrame Measure(const FrameFiles& files, const SubtractedFrame& frame,
   const Frame& science = frame.science.frame;
   const Frame& difference = frame.difference.frame;
   absl::StatusOr<Astrometry> astrometry = Astrometry::Of(frame);
-  if (absl::IsInvalidArgument(astrometry.status())) {
-    Say(absl::StrCat(files.science, ": no ra and dec: ", astrometry.status().message()));
-  }
-  const Calibration calibration = difference.calibration.Or(science.calibration);
+  const Calibration& calibration = difference.calibration;
   // A difference sometimes inherits its reference's date.
-  const std::optional<double> mjd = science.mjd ? science.mjd : difference.mjd;
-  ScannedFrame scanned{.fwhm = frame.science.found.fwhm,
-                       .has_wcs = astrometry.ok(),
-                       .has_zero_point = calibration.zero_point.has_value(),
-                       .has_mjd = mjd.has_value()};
+  const Frame& dated = science.mjd || !science.mjd_doubt.ok() ? science : difference;
+  const std::optional<double> mjd = dated.mjd;
+  const auto in_doubt = [&](const absl::Status& why, const char* what, const char* advice = "") {
+    if (!absl::IsInvalidArgument(why)) return false;
+    Warn(absl::StrCat(files.science, ": no ", what, ": ", why.message(), advice));
+    return true;
+  };
+  ScannedFrame scanned{
+      .fwhm = frame.science.found.fwhm,
+      .has_wcs = astrometry.ok() || in_doubt(astrometry.status(), "ra and dec"),
+      .has_zero_point = calibration.zero_point ||
+                        in_doubt(difference.zero_point_doubt, "mag", "; give --zero-point"),
+      .has_mjd = mjd || in_doubt(dated.mjd_doubt, "mjd")};
   for (const auto& [source, is_dip, number] : targets) {
     scanned.has_numbers |= number.has_value();
     const bool placed = astrometry.ok() && difference.image.Holds(source.position);
@@ -91,7 +106,7 @@ absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
                    "difference alone, such as one from --recipe forest");
   }
   RB_ASSIGN_OR_RETURN(const std::vector<Target> targets,
-                      FindTargets(files, frame, settings_.frames, settings_.negative));
+                      FindTargets(files, frame, settings_.frames, settings_.targets));
   ScannedFrame scanned = Measure(files, frame, targets);
   std::vector<ScanRow>& rows = scanned.rows;
   Score(files, frame, targets, rows);
@@ -103,6 +118,7 @@ absl::StatusOr<ScannedFrame> FrameScanner::Scan(const FrameFiles& files,
     if (targets[i].is_dip) prediction.add_flags("negative");
     if (near_bright[i]) prediction.add_flags("near_bright");
     if (HasSaturatedCore(frame.science, rows[i].position)) prediction.add_flags("saturated");
+    if (IsOnOwnMask(frame, rows[i].position)) prediction.add_flags("masked");
   }
   std::ranges::stable_sort(rows, std::greater(), &ScanRow::score);
   for (ScanRow& row : absl::MakeSpan(rows).subspan(0, settings_.pictured)) {

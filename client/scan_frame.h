@@ -32,6 +32,7 @@ struct ScanRow {
 struct ScannedFrame {
   std::vector<ScanRow> rows;  // Best first.
   float fwhm = 0;
+  // Whether a header has cards for each, even ones that give no value.
   bool has_wcs = false;
   bool has_zero_point = false;
   bool has_mjd = false;
@@ -40,7 +41,7 @@ struct ScannedFrame {
 
 struct ScanSettings {
   FrameOptions frames;
-  bool negative = false;  // Finds dips too.
+  TargetOptions targets;
   size_t pictured = 0;
 };
 

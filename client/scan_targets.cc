@@ -1,7 +1,6 @@
 #include "client/scan_targets.h"
 
 #include "common/base/status.h"
-#include "common/cli/console.h"
 #include "common/frames/catalogued.h"
 
 namespace rbserve {
@@ -11,7 +10,10 @@ namespace {
 constexpr double kLeastDipSnr = 3;
 
 absl::StatusOr<DetectedFrame> FindDips(const Frame& difference, const FrameOptions& options) {
-  return DetectIn({Negated(difference.image), difference.calibration}, Plane::kDifference, options);
+  return DetectIn({.image = Negated(difference.image),
+                   .calibration = difference.calibration,
+                   .is_bayer = difference.is_bayer},
+                  Plane::kDifference, options);
 }
 
 // The sum of the 3×3 pixels around `at`, above the sky.
@@ -25,15 +27,16 @@ double Core(const DetectedFrame& frame, Position at) {
 absl::StatusOr<std::vector<Target>> FromCatalogue(const std::string& name,
                                                   const SubtractedFrame& frame,
                                                   const DetectedFrame& negated,
-                                                  const FrameOptions& options) {
-  RB_ASSIGN_OR_RETURN(const std::vector<CatalogueRow> rows, ReadCatalogue(name));
+                                                  const FrameOptions& options, bool forced) {
+  RB_ASSIGN_OR_RETURN(const std::vector<CatalogueRow> rows, ReadCatalogueOn(name, frame));
   // A catalogue's own fluxes may be the science frame's, and not those of the change.
   const Catalogued peaks = MeasureAt(rows, frame.difference, options.difference_threshold);
   const Catalogued dips = MeasureAt(rows, negated, options.difference_threshold);
-  if (!peaks.fits && (dips.matches == 0 || !dips.fits) &&
+  if (!forced && !peaks.fits && !dips.fits &&
       !MeasureAt(rows, frame.science, options.science_threshold).fits) {
-    Say(absl::StrCat("warning: ", name, ": ", DescribeMisfit(peaks),
-                     negated.frame.image.empty() ? "; if it lists dips, give --negative" : ""));
+    return Invalid(name, ": ", DescribeMisfit(peaks),
+                   negated.frame.image.empty() ? "; if it lists dips, give --negative" : "",
+                   "; if its positions are meant as they are, give --forced");
   }
   std::vector<Target> targets(rows.size());
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -50,12 +53,13 @@ absl::StatusOr<std::vector<Target>> FromCatalogue(const std::string& name,
 
 absl::StatusOr<std::vector<Target>> FindTargets(const FrameFiles& files,
                                                 const SubtractedFrame& frame,
-                                                const FrameOptions& options, bool dips) {
+                                                const FrameOptions& options, TargetOptions wanted) {
   DetectedFrame negated;
-  if (dips) {
+  if (wanted.negative) {
     RB_ASSIGN_OR_RETURN(negated, About(files.science, FindDips(frame.difference.frame, options)));
   }
-  if (!files.catalogue.empty()) return FromCatalogue(files.catalogue, frame, negated, options);
+  if (!files.catalogue.empty())
+    return FromCatalogue(files.catalogue, frame, negated, options, wanted.forced);
   std::vector<Target> targets;
   targets.reserve(frame.difference.found.sources.size() + negated.found.sources.size());
   for (const Source& source : frame.difference.found.sources) targets.push_back({source});

@@ -15,9 +15,13 @@ struct Target {
   std::optional<int64_t> number;
 };
 
-// Without `dips`, every target is taken for a peak.
+struct TargetOptions {
+  bool negative = false;  // Without it, every target is taken for a peak.
+  bool forced = false;    // Without it, a catalogue that fits neither frame is refused.
+};
+
 absl::StatusOr<std::vector<Target>> FindTargets(const FrameFiles& files,
                                                 const SubtractedFrame& frame,
-                                                const FrameOptions& options, bool dips);
+                                                const FrameOptions& options, TargetOptions wanted);
 
 }  // namespace rbserve

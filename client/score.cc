@@ -24,10 +24,6 @@ struct Options {
   bool overwrite = false;
 };
 
-void ReadAll(const Options& options, RowSink sink) {
-  for (const std::string& name : options.files) ReadStamps(name, options.reading, sink);
-}
-
 // Centred and signed as the model saw them.
 nlohmann::json Pictures(const Candidate& candidate) {
   Candidate shown;
@@ -44,9 +40,10 @@ std::string LeastSurePage(const Options& options, const std::vector<v1::Result>&
                           const Scorer& scorer) {
   std::map<std::string, nlohmann::json> pictures;
   for (const v1::Result& result : results) pictures[result.id()] = nlohmann::json::array();
-  ReadAll(options, [&](const std::string& id, const absl::StatusOr<Candidate>& candidate) {
-    if (candidate.ok() && pictures.contains(id)) pictures[id] = Pictures(*candidate);
-  });
+  ReadStamps(options.files, options.reading,
+             [&](const std::string& id, const absl::StatusOr<Candidate>& candidate) {
+               if (candidate.ok() && pictures.contains(id)) pictures[id] = Pictures(*candidate);
+             });
   std::vector<nlohmann::json> cards;
   cards.reserve(results.size());
   for (const v1::Result& result : results) {
@@ -69,9 +66,10 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   scorer.SetSink([&](const v1::Result& result) {
     options.least_sure ? least_sure.Add(result) : table.Print(scorer.Cells(result));
   });
-  ReadAll(options, [&](const std::string& id, const absl::StatusOr<Candidate>& candidate) {
-    scorer.Add(id, candidate);
-  });
+  ReadStamps(options.files, options.reading,
+             [&](const std::string& id, const absl::StatusOr<Candidate>& candidate) {
+               scorer.Add(id, candidate);
+             });
   RB_ASSIGN_OR_RETURN(const Outcome outcome, scorer.Finish());
   const std::vector<v1::Result> picked = least_sure.results();
   for (const v1::Result& result : picked) table.Print(scorer.Cells(result));

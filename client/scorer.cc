@@ -20,20 +20,21 @@ v1::ScoreBatchRequest EmptyRequest(const std::string& model, bool with_uncertain
 
 absl::StatusOr<Scorer> Scorer::Connect(const ClientOptions& options) {
   RB_ASSIGN_OR_RETURN(Connection connection, Connection::Open(options.connection));
-  RB_ASSIGN_OR_RETURN(const v1::ModelInfo model, connection.Describe(options.model));
+  RB_ASSIGN_OR_RETURN(const Connection::Version version, connection.Describe(options.model));
+  const v1::ModelInfo& model = version.info;
   RB_ASSIGN_OR_RETURN(std::vector<Plane> planes,
                       ParsePlanes({model.planes().begin(), model.planes().end()}));
-  return Scorer(std::move(connection), options, model, std::move(planes));
+  return Scorer(std::move(connection), options, version, std::move(planes));
 }
 
-Scorer::Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,
-               std::vector<Plane> planes)
-    : model_(std::move(model)),
+Scorer::Scorer(Connection connection, const ClientOptions& options,
+               const Connection::Version& version, std::vector<Plane> planes)
+    : model_(version.info),
       planes_(std::move(planes)),
       threshold_(options.threshold.value_or(model_.threshold())),
       with_uncertainty_(options.with_uncertainty),
       stream_(std::move(connection), EmptyRequest(this->model(), with_uncertainty_),
-              options.in_flight) {}
+              version.fingerprint, options.in_flight) {}
 
 bool Scorer::Needs(Plane plane) const {
   return std::ranges::count(planes_, plane) > 0 &&

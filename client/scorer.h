@@ -56,7 +56,7 @@ class Scorer {
   std::vector<Cell> Cells(const v1::Result& result) const;
 
  private:
-  Scorer(Connection connection, const ClientOptions& options, v1::ModelInfo model,
+  Scorer(Connection connection, const ClientOptions& options, const Connection::Version& version,
          std::vector<Plane> planes);
 
   void Count(const v1::Result& result);

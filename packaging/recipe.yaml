@@ -1,6 +1,6 @@
 # A conda package, for rattler-build. `tools/dev package` builds it.
 context:
-  version: 0.7.0
+  version: 0.8.0
   # Empty for this checkout, as it is on the disk.
   git_url: ${{ env.get("RBSERVE_GIT_URL", default="") }}
   git_rev: ${{ env.get("RBSERVE_GIT_REV", default="HEAD") }}
@@ -52,6 +52,9 @@ requirements:
     - libpng=1.6.59
     - libjpeg-turbo=3.2.0
     - snappy=1.2.2
+    - zstd=1.5.7
+    - libarchive ==3.8.7 lgpl*
+    - libevent=2.1.12
     - cli11=2.7.2
     - indicators=2.3
     - nlohmann_json=3.12.0
@@ -60,7 +63,6 @@ requirements:
     - zlib=1.3.2
     - prometheus-cpp=1.3.0
     - python=3.12
-    - bzip2
   # The other libraries add themselves. Without these builds, an install may bring CUDA or Qt.
   run:
     - libgcc >=14
@@ -69,6 +71,7 @@ requirements:
     - libtorch ==2.10.0 cpu_mkl*
     - onnxruntime-cpp ==1.24.2 *cpu
     - onnx=1.21.0
+    - libarchive ==3.8.7 lgpl*
     - wcslib=8.2.2
 
 tests:

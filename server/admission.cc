@@ -1,15 +1,21 @@
 #include "server/admission.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/str_format.h"
 
 namespace rbserve {
 namespace {
 
-// A refusal costs gRPC some 50 µs, so these are a twentieth of a thread.
-constexpr double kRefusalsPerSecond = 1000;
-constexpr double kLongestPause = 0.25;
+// The longest that a call waits unread, and how often room is looked for meanwhile.
+constexpr double kLongestWait = 0.35;
+constexpr double kPollSeconds = 0.01;
+// A batch that is being read counts as a typical one for this long. After that its caller is slow
+// or stalled, and must not keep others out. gRPC's memory quota bounds what it has sent.
+constexpr double kUploadSeconds = 0.15;
+// With no call to go by, this many may start at once.
+constexpr size_t kUploadsWhenIdle = 32;
 
 absl::Status Busy(std::string_view cause) {
   return absl::ResourceExhaustedError(
@@ -33,6 +39,11 @@ double Sharing(double own, double other) { return own + std::min(own, other); }
 
 }  // namespace
 
+Admission::Admission(Limits limits, int threads)
+    : limits_(limits),
+      threads_(threads),
+      thread_([this](const std::stop_token& stop) { ServeWaiters(stop); }) {}
+
 // Calls take turns too, so one huge batch is no reason to turn the rest away.
 double Admission::Capped(double seconds) const {
   return std::min(seconds, limits_.wait_seconds * threads_ / 8);
@@ -49,26 +60,54 @@ double Admission::WaitOfOne(Lane lane, double seconds) const {
   return Sharing(ahead, accounts_[Other(lane)].seconds) / threads_;
 }
 
-absl::Status Admission::CheckDoor(Lane lane, double seconds_left, size_t unread) const {
-  std::unique_lock lock(mutex_);
-  const size_t bytes = accounts_[lane].bytes;
-  const double growth = 1 + unread / std::max<double>(accounts_[lane].booked, 1);
-  const double wait = growth * Wait(lane);
-  const double least_wait = growth * WaitOfOne(lane, 0);
-  lock.unlock();
+absl::Status Admission::TryStartRead(Ticket& ticket, double seconds_left, Clock::time_point now) {
+  const Lane lane = ticket.lane_;
+  Account& account = accounts_[lane];
+  auto& uploads = account.uploads;
+  while (!uploads.empty() && now - uploads.begin()->second > Seconds(kUploadSeconds)) {
+    uploads.erase(uploads.begin());
+  }
+  if (account.calls == 0 && uploads.size() >= kUploadsWhenIdle) {
+    return Busy("many requests are arriving");
+  }
+  const double growth = 1 + uploads.size() / std::max<double>(account.calls, 1);
+  const size_t bytes = growth * account.bytes;
   if (bytes >= limits_.bytes / 2) return TooLarge(bytes);
+  const double wait = growth * Wait(lane);
   if (wait >= limits_.wait_seconds / 2) return TooLong(wait);
+  const double least_wait = growth * WaitOfOne(lane, 0);
   if (least_wait > 0 && least_wait > seconds_left / 3) return TooLate(least_wait);
+  // A Score request is small, and arrives with its call.
+  if (lane == Lane::kBatch) uploads[ticket.upload_ = ++uploads_begun_] = now;
   return absl::OkStatus();
 }
 
-double Admission::PauseBeforeRefusal() {
-  const auto now = Clock::now();
-  const std::scoped_lock lock(mutex_);
-  // A quiet spell earns a burst.
-  next_refusal_ = std::clamp(next_refusal_ + Seconds(1 / (kRefusalsPerSecond * threads_)),
-                             now - Seconds(kLongestPause), now + Seconds(kLongestPause));
-  return std::max(std::chrono::duration<double>(next_refusal_ - now).count(), 0.0);
+void Admission::ServeWaiters(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (has_waiters_.wait(lock, stop, [this] { return !waiters_.empty(); })) {
+    lock.unlock();
+    std::this_thread::sleep_for(Seconds(kPollSeconds));
+    lock.lock();
+    const auto now = Clock::now();
+    // Newest first, so that a burst of stalled callers does not delay the next caller. Once one
+    // finds no room, the older ones of its lane wait behind it.
+    PerLane<absl::Status> full;
+    std::vector<Waiter> settled;
+    for (Waiter& waiter : std::exchange(waiters_, {})) {
+      absl::Status& room = full[waiter.ticket->lane_];
+      const double seconds_left = std::chrono::duration<double>(waiter.deadline - now).count();
+      if (room.ok()) room = TryStartRead(*waiter.ticket, seconds_left, now);
+      if (room.ok() || now >= waiter.refuse_at) {
+        waiter.outcome = room;
+        settled.push_back(std::move(waiter));
+      } else {
+        waiters_.push_back(std::move(waiter));
+      }
+    }
+    lock.unlock();
+    for (Waiter& waiter : settled) waiter.then(std::move(waiter.outcome));
+    lock.lock();
+  }
 }
 
 Admission::Load Admission::load(Lane lane) const {
@@ -89,10 +128,28 @@ bool Admission::CloseWhenIdle(double seconds) {
   return closed_;
 }
 
+void Admission::Ticket::WaitForRoom(double seconds_left,
+                                    absl::AnyInvocable<void(absl::Status)> then) {
+  const auto now = Clock::now();
+  const double patience =
+      std::min({kLongestWait, admission_.limits_.wait_seconds / 10, seconds_left / 3});
+  std::unique_lock lock(admission_.mutex_);
+  absl::Status room = admission_.TryStartRead(*this, seconds_left, now);
+  if (room.ok() || patience < kPollSeconds) {
+    lock.unlock();
+    return then(std::move(room));
+  }
+  constexpr double kNoDeadline = 1e6;  // More would overflow the clock.
+  admission_.waiters_.push_front({this, now + Seconds(std::min(seconds_left, kNoDeadline)),
+                                  now + Seconds(patience), std::move(then)});
+  admission_.has_waiters_.notify_one();
+}
+
 absl::Status Admission::Ticket::Hold(size_t bytes) {
   const std::scoped_lock lock(admission_.mutex_);
   if (admission_.closed_) return absl::UnavailableError("the server is stopping");
   Account& account = admission_.accounts_[lane_];
+  account.uploads.erase(std::exchange(upload_, 0));
   const size_t others = account.bytes - bytes_;
   if (others > 0 && others + bytes > admission_.limits_.bytes) return TooLarge(others);
   account.bytes = others + bytes;
@@ -119,11 +176,12 @@ absl::Status Admission::Ticket::Book(double seconds, double seconds_left) {
   return absl::OkStatus();
 }
 
-void Admission::Ticket::Settle(size_t bytes) {
-  if (!accepted_ && bytes == bytes_) return;
+void Admission::Ticket::Release() {
+  if (!accepted_ && upload_ == 0) return;
   const std::scoped_lock lock(admission_.mutex_);
   Account& account = admission_.accounts_[lane_];
-  account.bytes += bytes - std::exchange(bytes_, bytes);
+  account.uploads.erase(std::exchange(upload_, 0));
+  account.bytes -= std::exchange(bytes_, 0);
   if (std::exchange(booked_, false)) {
     account.seconds -= seconds_;
     account.capped_seconds -= admission_.Capped(seconds_);

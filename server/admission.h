@@ -1,13 +1,18 @@
 // Which calls the server takes on. Work is counted in seconds, because one model is 10,000 times
 // slower than another.
 //
-// A lane closes its door at half of either limit, and calls are then refused before their bytes
-// are read, which costs next to nothing. The other half is room for those already on their way.
+// A call is read only while its lane is under half of both limits. Until then it waits unread, and
+// after a moment it is refused, which costs little and slows callers who retry at once. The other
+// half is room for the calls that are being read, whose size is not yet known.
 #pragma once
 
 #include <condition_variable>
+#include <deque>
+#include <map>
 #include <mutex>
+#include <thread>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "common/base/clock.h"
 #include "server/lane.h"
@@ -35,34 +40,32 @@ class Admission {
     Ticket(Admission& admission, Lane lane) : admission_(admission), lane_(lane) {}
     Ticket(const Ticket&) = delete;
     Ticket& operator=(const Ticket&) = delete;
-    ~Ticket() { Settle(0); }
+    ~Ticket() { Release(); }
 
+    // Calls `then` once, at once or from another thread: with OK when the request may be read, or
+    // with the refusal. The ticket must last until then.
+    void WaitForRoom(double seconds_left, absl::AnyInvocable<void(absl::Status)> then);
     // Accepts the call, or changes how much it holds. A lane that holds nothing else takes any
     // size.
     absl::Status Hold(size_t bytes);
     // Once, after Hold. An idle lane takes any work.
     absl::Status Book(double seconds, double seconds_left);
-    // The call is answered, and holds only `bytes` until the caller has read them.
-    void Settle(size_t bytes);
+    // The call is answered.
+    void Release();
 
    private:
+    friend class Admission;
+
     Admission& admission_;
     Lane lane_;
+    uint64_t upload_ = 0;  // Its key in Account::uploads, or 0.
     bool accepted_ = false;
     bool booked_ = false;
     size_t bytes_ = 0;
     double seconds_ = 0;
   };
 
-  Admission(Limits limits, int threads) : limits_(limits), threads_(threads) {}
-
-  // Whether to read a call that has `seconds_left` until its deadline. The `unread` calls that are
-  // ahead of it are taken to be like those that are booked.
-  absl::Status CheckDoor(Lane lane, double seconds_left, size_t unread = 0) const;
-
-  // How long to hold back a refusal at the door: 0, unless they come so fast that they would eat
-  // into the scoring. Callers who try again at once are slowed down by this.
-  double PauseBeforeRefusal();
+  Admission(Limits limits, int threads);
 
   Load load(Lane lane) const;
 
@@ -76,20 +79,36 @@ class Admission {
   struct Account : Load {
     size_t booked = 0;
     double capped_seconds = 0;
+    // When each began, for those that are being read and began lately.
+    std::map<uint64_t, Clock::time_point> uploads;
+  };
+  struct Waiter {
+    Ticket* ticket;
+    Clock::time_point deadline;
+    Clock::time_point refuse_at;
+    absl::AnyInvocable<void(absl::Status)> then;
+    absl::Status outcome;
   };
 
+  // These need the lock.
+  absl::Status TryStartRead(Ticket& ticket, double seconds_left, Clock::time_point now);
   double Capped(double seconds) const;
   double Wait(Lane lane) const;
   double WaitOfOne(Lane lane, double seconds) const;
+
+  void ServeWaiters(const std::stop_token& stop);
 
   const Limits limits_;
   const int threads_;
   mutable std::mutex mutex_;
   std::condition_variable idle_;
   PerLane<Account> accounts_;
-  Clock::time_point next_refusal_;
+  std::condition_variable_any has_waiters_;
+  std::deque<Waiter> waiters_;  // Newest first.
+  uint64_t uploads_begun_ = 0;
   uint64_t booked_calls_ = 0;
   bool closed_ = false;
+  std::jthread thread_;  // Last, so that it ends first.
 };
 
 }  // namespace rbserve

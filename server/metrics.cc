@@ -4,9 +4,8 @@
 
 #include <fstream>
 
-#include "common/base/status.h"
-#include "prometheus/exposer.h"
 #include "prometheus/metric_family.h"
+#include "prometheus/text_serializer.h"
 
 namespace rbserve {
 namespace {
@@ -24,12 +23,12 @@ constexpr std::array kErrors = {
     absl::StatusCode::kInternal,          absl::StatusCode::kUnavailable};
 
 // Read afresh at each scrape, so that a version's series go when it does.
-class State : public prometheus::Collectable {
+class State {
  public:
   State(const Admission& admission, const ModelTable& models)
       : admission_(admission), models_(models) {}
 
-  std::vector<MetricFamily> Collect() const override {
+  std::vector<MetricFamily> Collect() const {
     Families families;
     AddQueues(families);
     AddModels(*models_.snapshot(), families);
@@ -76,10 +75,11 @@ class State : public prometheus::Collectable {
     families.Gauge("rbserve_registry_read_timestamp_seconds",
                    "When the registry was last there to be read.", {},
                    std::chrono::system_clock::to_time_t(snapshot.last_read));
-    families.Gauge("rbserve_broken_labels", "Labels whose version in the registry does not serve.",
-                   {}, snapshot.broken_labels);
+    families.Gauge("rbserve_broken_labels",
+                   "Labels that are lost, or whose version would not load.", {},
+                   snapshot.broken_labels);
     families.Gauge("rbserve_broken_versions", "Versions that were tried and do not load.", {},
-                   snapshot.failed.size());
+                   snapshot.broken_versions);
     for (const auto& [name, count] : snapshot.load_failures) {
       families.Counter("rbserve_load_failures_total", "Failures to load, once for each new cause.",
                        {{"model", name}}, count);
@@ -96,6 +96,8 @@ class State : public prometheus::Collectable {
       families.Gauge("rbserve_loaded_version", "1 for each version in memory.", labels, 1);
       families.Counter("rbserve_real_verdicts_total", "Scores at or above the model's threshold.",
                        labels, served->real_verdicts());
+      families.Counter("rbserve_candidate_errors_total", "Candidates that got no score.", labels,
+                       served->candidate_errors());
       families
           .Add("rbserve_score", "The scores given.", MetricType::Histogram,
                served->scores().Collect())
@@ -143,26 +145,11 @@ void CallMetrics::Count(std::string_view method, absl::StatusCode code, double s
       ->Increment();
 }
 
-MetricsEndpoint::MetricsEndpoint() = default;
-MetricsEndpoint::~MetricsEndpoint() = default;
-
-absl::StatusOr<std::unique_ptr<MetricsEndpoint>> MetricsEndpoint::Start(ListenAddress& address,
-                                                                        const CallMetrics& calls,
-                                                                        const Admission& admission,
-                                                                        const ModelTable& models) {
-  std::unique_ptr<MetricsEndpoint> endpoint(new MetricsEndpoint);
-  try {
-    // A client that connects and says nothing holds a thread until the timeout.
-    endpoint->exposer_ = std::make_unique<prometheus::Exposer>(std::vector<std::string>{
-        "listening_ports", address.Text(), "num_threads", "4", "request_timeout_ms", "3000"});
-  } catch (const std::exception&) {
-    return address.CannotListen();
-  }
-  address.port = endpoint->exposer_->GetListeningPorts().at(0);
-  endpoint->state_ = std::make_shared<State>(admission, models);
-  endpoint->exposer_->RegisterCollectable(calls.registry());
-  endpoint->exposer_->RegisterCollectable(endpoint->state_);
-  return endpoint;
+std::string MetricsText(const CallMetrics& calls, const Admission& admission,
+                        const ModelTable& models) {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(calls.registry()->Collect()) +
+         serializer.Serialize(State(admission, models).Collect());
 }
 
 }  // namespace rbserve

@@ -11,12 +11,7 @@
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
 #include "server/admission.h"
-#include "server/listen_address.h"
 #include "server/model_table.h"
-
-namespace prometheus {
-class Exposer;
-}
 
 namespace rbserve {
 
@@ -43,21 +38,8 @@ class CallMetrics {
   std::map<std::string_view, Method> methods_;
 };
 
-// Answers GET /metrics until it is destroyed. What it is given must outlive it.
-class MetricsEndpoint {
- public:
-  // Fills in a port of 0.
-  static absl::StatusOr<std::unique_ptr<MetricsEndpoint>> Start(ListenAddress& address,
-                                                                const CallMetrics& calls,
-                                                                const Admission& admission,
-                                                                const ModelTable& models);
-  ~MetricsEndpoint();
-
- private:
-  MetricsEndpoint();
-
-  std::shared_ptr<prometheus::Collectable> state_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
-};
+// Every metric, in Prometheus's text format.
+std::string MetricsText(const CallMetrics& calls, const Admission& admission,
+                        const ModelTable& models);
 
 }  // namespace rbserve

@@ -73,7 +73,7 @@ void ModelTable::Poll(const std::stop_token& stop) {
     lock.unlock();
     const bool poll = Clock::now() >= next_poll;
     const absl::Status looked = Catching([&] { return Look(poll), absl::OkStatus(); });
-    if (!looked.ok()) Say(absl::StrCat("cannot follow the registry: ", looked.message()));
+    if (!looked.ok()) ReportError(absl::StrCat("cannot follow the registry: ", looked.message()));
     if (poll) next_poll = Clock::now() + Seconds(options_.poll_seconds);
     lock.lock();
   }

@@ -10,8 +10,9 @@ namespace rbserve {
 namespace {
 
 constexpr int kCertificateRefreshSeconds = 2;
-// How much a caller may send before we ask for it. Less would choke a busy connection.
-constexpr int kUnreadBytes = 256 << 10;
+// How much a caller may send before we ask for it. More makes each refusal dearer, and less slows
+// Score calls from far away.
+constexpr int kUnreadBytes = 64 << 10;
 constexpr int kCallsPerConnection = 1024;
 
 absl::StatusOr<std::unique_ptr<grpc::Server>> Start(

@@ -26,7 +26,7 @@ absl::Status CheckTlsFiles(const PortOptions& options);
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(
     const PortOptions& options);
 
-// Past `buffer_bytes` of unparsed requests gRPC cancels some. That is a last resort.
+// Past `buffer_bytes` of unparsed requests, whole or not, gRPC cancels some.
 absl::StatusOr<std::unique_ptr<grpc::Server>> StartMainPort(
     ListenAddress& address, const PortOptions& options,
     const std::shared_ptr<grpc::ServerCredentials>& credentials, size_t buffer_bytes,

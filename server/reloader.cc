@@ -39,7 +39,7 @@ Snapshot Reloader::Look(const std::set<std::string>& asked, bool poll) {
   }
   away_ = away;
   for (const std::string& complaint : complaints_) {
-    if (!known.contains(complaint)) Say(complaint);
+    if (!known.contains(complaint)) Warn(complaint);
   }
   return Take();
 }
@@ -76,10 +76,14 @@ void Reloader::FollowModel(const std::string& name, const ModelIndex& seen, int 
       Say(absl::StrCat(name, "@", label, " is now version ", route.version));
     }
   }
-  if (!seen.versions.empty() && !seen.labels.contains(kStableLabel) &&
-      routes.at(kStableLabel).labelled) {
-    Complain(absl::StrCat("the label ", name, "@stable is gone, so it stays with version ",
-                          routes.at(kStableLabel).version, "; a restart would serve the newest"));
+  if (LacksStable(name, seen)) {
+    const auto kept = routes.find(kStableLabel);
+    Complain(absl::StrCat(
+        "the label ", name, "@stable is gone, so ",
+        kept == routes.end()
+            ? "calls for it fail"
+            : absl::StrCat("it stays with version ", kept->second.version, " until a restart"),
+        "; run: rb-trainer label ", name, "@VERSION stable --registry DIR"));
   }
   for (const auto& [label, version] : seen.labels) {
     if (seen.versions.contains(version)) continue;
@@ -106,12 +110,40 @@ void Reloader::UnloadIdle(int polls) {
   for (const VersionId& id : VersionsToUnload(idle_polls)) store_.Unload(id);
 }
 
-// Somebody's new model must neither fail nor take over the pipeline that never had to name its own.
+bool Reloader::LacksStable(const std::string& name, const ModelIndex& seen) const {
+  if (seen.versions.empty() || seen.labels.contains(kStableLabel)) return false;
+  const auto route = routes_.at(name).find(kStableLabel);
+  return route == routes_.at(name).end() || route->second.version != seen.Stable();
+}
+
+// The default moves only to a model that the registry names and that serves. So a new model neither
+// fails nor takes over the pipeline that never had to name its own.
 void Reloader::ChooseDefault() {
-  if (default_model_.empty() && routes_.size() == 1) default_model_ = routes_.begin()->first;
-  if (routes_.contains(default_model_) && routes_.size() > 1) {
-    Complain(absl::StrCat("there are now several models; a call that names none still gets ",
-                          default_model_, ", but will be refused once this server is restarted"));
+  const absl::StatusOr<std::string> recorded = ReadDefaultModel(registry_);
+  const std::string fix = "; run: rb-trainer default NAME --registry DIR";
+  default_is_broken_ = !absl::IsNotFound(recorded.status());
+  if (recorded.ok()) {
+    const absl::StatusOr<VersionId> id = Resolve(Index(), *recorded);
+    const bool serves = id.ok() && store_.Serves(*id);
+    default_is_broken_ = !seen_.contains(*recorded);
+    if (default_model_.empty() || (serves && default_model_ != *recorded)) {
+      if (!default_model_.empty()) Say("the default model is now " + *recorded);
+      default_model_ = *recorded;
+    }
+    if (default_is_broken_) {
+      Complain(absl::StrCat("the default model, ", *recorded, ", is not in the registry", fix));
+    }
+  } else if (default_is_broken_) {
+    Complain(absl::StrCat(recorded.status().message(), fix));
+  } else if (default_model_.empty() && routes_.size() == 1) {
+    default_model_ = routes_.begin()->first;
+  }
+  if (absl::IsNotFound(recorded.status()) && routes_.size() > 1) {
+    default_is_broken_ = !default_model_.empty();
+    Complain(absl::StrCat(
+        "there are several models and no default, so a call that names none ",
+        default_model_.empty() ? "is refused" : "still gets " + default_model_ + " until a restart",
+        fix));
   }
 }
 
@@ -137,6 +169,7 @@ Snapshot Reloader::Take() {
                     .last_read = last_read_};
   for (const auto& [id, entry] : store_.entries()) {
     snapshot.load_failures.try_emplace(id.name, 0);
+    snapshot.broken_versions += !entry.failure.empty();
     if (entry.served) {
       snapshot.loaded[id] = entry.served;
     } else if (!entry.failure.empty()) {
@@ -153,9 +186,13 @@ Snapshot Reloader::Take() {
       snapshot.ready |= label == kStableLabel && entry.served;
     }
   }
+  snapshot.broken_labels = default_is_broken_;
   for (const auto& [name, model] : seen_) {
+    if (routes_.contains(name)) snapshot.broken_labels += LacksStable(name, model);
     for (const auto& [label, version] : model.labels) {
-      snapshot.broken_labels += !snapshot.loaded.contains({name, version});
+      snapshot.broken_labels += !model.versions.contains(version) ||
+                                !snapshot.loaded.contains({name, version}) ||
+                                !store_.entries().at({name, version}).failure.empty();
     }
   }
   return snapshot;

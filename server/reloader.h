@@ -26,6 +26,8 @@ class Reloader {
               int polls);
   void FollowModel(const std::string& name, const ModelIndex& seen, int polls);
   void UnloadIdle(int polls);
+  // Whether `stable` has no label, and a restart would not serve what answers to it now.
+  bool LacksStable(const std::string& name, const ModelIndex& seen) const;
   void ChooseDefault();
   RegistryIndex Index() const;
   Snapshot Take();
@@ -36,6 +38,7 @@ class Reloader {
   RegistryIndex seen_;
   std::map<std::string, Routes> routes_;
   std::string default_model_;
+  bool default_is_broken_ = false;
   uint64_t polls_ = 0;
   std::chrono::system_clock::time_point last_read_;
   bool away_ = false;

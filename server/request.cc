@@ -92,6 +92,7 @@ absl::StatusOr<v1::ScoreBatchRequest> ParseSingle(grpc::ByteBuffer bytes) {
   request.mutable_model()->swap(*single.mutable_model());
   request.add_candidates()->Swap(single.mutable_candidate());
   request.set_with_uncertainty(single.with_uncertainty());
+  request.set_synthetic(single.synthetic());
   return request;
 }
 

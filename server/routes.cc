@@ -36,8 +36,18 @@ Routes Reroute(const ModelIndex& seen, const Routes& before, int polls,
     route.absent_polls = lasts ? 0 : route.absent_polls + polls;
     if (absent && route.absent_polls < kGracePolls && serves(route.version)) routes[label] = route;
   }
-  if (const auto latest = routes.find(kLatest); latest != routes.end()) {
-    routes.try_emplace(kStableLabel, Route{latest->second.version});
+  if (routes.contains(kStableLabel)) return routes;
+  if (seen.Stable() > 0) {
+    routes[kStableLabel] = {seen.Stable()};
+  } else if (auto lone = before.find(kStableLabel); lone != before.end()) {
+    // A lone version keeps its traffic beside newer ones. Older ones show that it was only the
+    // first to be copied in.
+    Route route = lone->second;
+    route.absent_polls = seen.versions.empty() ? route.absent_polls + polls : 0;
+    const bool oldest = seen.versions.empty() || route.version == *seen.versions.begin();
+    if (oldest && route.absent_polls < kGracePolls && serves(route.version)) {
+      routes[kStableLabel] = route;
+    }
   }
   return routes;
 }

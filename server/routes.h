@@ -23,7 +23,8 @@ struct Route {
   int absent_polls = 0;
 };
 
-// For one model: each label, `stable` and `latest`. Empty when the model is gone.
+// For one model: each label, `latest`, and `stable` where a lone version stands in for it. Empty
+// when the model is gone.
 using Routes = std::map<std::string, Route>;
 
 // Follows `seen` wherever its version `serves`, and otherwise keeps to `before`. A label that never

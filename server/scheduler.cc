@@ -124,9 +124,6 @@ void Scheduler::ScoreSlice(Lane lane, std::vector<Part> parts) {
     for (size_t i = 0; i < rows.size(); ++i) {
       rows[i].first->Deliver(rows[i].second, scored[i]);
       ++(scored[i].ok() ? scores : errors);
-      if (!scored[i].ok()) continue;
-      served->scores().Observe(scored[i]->score);
-      served->real_verdicts() += scored[i]->score >= served->threshold();
     }
     return absl::OkStatus();
   });

@@ -2,9 +2,7 @@
 
 #include <atomic>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
-#include "grpcpp/alarm.h"
 
 namespace rbserve {
 namespace {
@@ -15,24 +13,17 @@ constexpr double kDeadlineSlack = 0.02;
 // One call, on the wire a stream of one message each way. It deletes itself.
 class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
  public:
-  Exchange(const Backend& backend, UploadGate& uploads, CallMetrics& metrics, Lane lane,
-           const grpc::CallbackServerContext& context)
+  Exchange(const Backend& backend, UnreadAnswers& unread, CallMetrics& metrics, Lane lane,
+           grpc::CallbackServerContext& context)
       : backend_(backend),
-        uploads_(uploads),
+        unread_(unread),
         metrics_(metrics),
         lane_(lane),
+        call_(context.c_call()),
         deadline_(context.deadline()),
         ticket_(backend.admission, lane) {
-    if (!PassDoor(lane == Lane::kBatch ? uploads.waiting() : 0)) return;
-    if (lane == Lane::kSingle) {
-      StartRead(&request_);
-      return;
-    }
-    uploads_.Enter(context.peer(), [this](UploadGate::Pass pass) {
-      if (!PassDoor(0)) return false;
-      pass_ = pass;
-      StartRead(&request_);
-      return true;
+    ticket_.WaitForRoom(SecondsLeft(), [this](const absl::Status& room) {
+      room.ok() ? StartRead(&request_) : Answer(room);
     });
   }
 
@@ -48,38 +39,24 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
     }
     code_ = response.status().code();
     request_.Clear();
-    if (response.ok()) response_.Swap(&*response);
-    ticket_.Settle(response_.Length());
-    if (response.ok()) return StartWriteAndFinish(&response_, {}, grpc::Status::OK);
-    Finish({static_cast<grpc::StatusCode>(code_), std::string(response.status().message())});
+    ticket_.Release();
+    if (!response.ok()) {
+      return Finish(
+          {static_cast<grpc::StatusCode>(code_), std::string(response.status().message())});
+    }
+    response_.Swap(&*response);
+    answer_key_ = unread_.Add(call_, kCallBytes + response_.Length());
+    StartWriteAndFinish(&response_, {}, grpc::Status::OK);
   }
 
  private:
-  // Otherwise it refuses the call.
-  bool PassDoor(size_t unread) {
-    const absl::Status door = backend_.admission.CheckDoor(lane_, SecondsLeft(), unread);
-    if (door.ok()) return true;
-    const double pause = std::min(backend_.admission.PauseBeforeRefusal(), SecondsLeft() / 2);
-    if (pause > 0) {
-      // It may ring, and end this call, before Set has returned.
-      const std::shared_ptr<grpc::Alarm> alarm = pause_ = std::make_shared<grpc::Alarm>();
-      alarm->Set(DeadlineIn(pause), [this, door](bool) { Answer(door); });
-    } else {
-      Answer(door);
-    }
-    return false;
-  }
-
   void OnReadDone(bool ok) override {
-    // The next upload must find this one's bytes counted, and by then this call may be gone.
-    const absl::Cleanup leave = [&uploads = uploads_, pass = pass_] {
-      if (pass) uploads.Leave(*pass);
-    };
     if (ok) return StartScoringCall(backend_, lane_, request_, *this);
     Answer(absl::CancelledError("the request did not arrive"));
   }
   void OnCancel() override { cancelled_ = true; }
   void OnDone() override {
+    if (answer_key_ > 0) unread_.Remove(answer_key_);
     // A score that came too late did its caller no good.
     if (code_ == absl::StatusCode::kOk && cancelled_) {
       code_ = SecondsLeft() < kDeadlineSlack ? absl::StatusCode::kDeadlineExceeded
@@ -90,14 +67,14 @@ class Exchange final : public grpc::ServerGenericBidiReactor, public Caller {
   }
 
   const Backend backend_;
-  UploadGate& uploads_;
+  UnreadAnswers& unread_;
   CallMetrics& metrics_;
   const Lane lane_;
+  grpc_call* const call_;
   const Clock::time_point start_ = Clock::now();
   const std::chrono::system_clock::time_point deadline_;
   Admission::Ticket ticket_;
-  std::shared_ptr<grpc::Alarm> pause_;
-  std::optional<UploadGate::Pass> pass_;
+  uint64_t answer_key_ = 0;
   grpc::ByteBuffer request_;
   grpc::ByteBuffer response_;
   absl::StatusCode code_ = absl::StatusCode::kOk;
@@ -112,7 +89,7 @@ grpc::ServerGenericBidiReactor* ScoringService::CreateReactor(
   if (absl::ConsumePrefix(&method, "/rbserve.v1.Scorer/")) {
     for (const Lane lane : kLanes) {
       if (method != MethodName(lane)) continue;
-      return new Exchange(backend_, uploads_, metrics_, lane, *context);
+      return new Exchange(backend_, unread_, metrics_, lane, *context);
     }
   }
   return CallbackGenericService::CreateReactor(context);

@@ -5,7 +5,7 @@
 #include "rbserve/v1/scorer.grpc.pb.h"
 #include "server/metrics.h"
 #include "server/scoring_call.h"
-#include "server/upload_gate.h"
+#include "server/unread_answers.h"
 
 namespace rbserve {
 
@@ -13,15 +13,15 @@ namespace rbserve {
 // refuse it unread.
 class ScoringService final : public grpc::CallbackGenericService {
  public:
-  ScoringService(const Backend& backend, UploadGate& uploads, CallMetrics& metrics)
-      : backend_(backend), uploads_(uploads), metrics_(metrics) {}
+  ScoringService(const Backend& backend, size_t unread_answer_bytes, CallMetrics& metrics)
+      : backend_(backend), unread_(unread_answer_bytes), metrics_(metrics) {}
 
   grpc::ServerGenericBidiReactor* CreateReactor(
       grpc::GenericCallbackServerContext* context) override;
 
  private:
   Backend backend_;
-  UploadGate& uploads_;
+  UnreadAnswers unread_;
   CallMetrics& metrics_;
 };
 

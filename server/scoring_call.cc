@@ -3,14 +3,14 @@
 #include <atomic>
 
 #include "common/base/status.h"
+#include "common/image/limits.h"
 #include "common/wire/wire.h"
 #include "server/request.h"
 
 namespace rbserve {
 namespace {
 
-// What a call and a row take beyond their bytes on the wire.
-constexpr size_t kCallBytes = 16 << 10;
+// What a row takes beyond its bytes on the wire.
 constexpr size_t kRowBytes = 512;
 // Longer than any name, and short enough to copy.
 constexpr size_t kLongestModel = 200;
@@ -53,12 +53,16 @@ class ScoringCall : public Job, public std::enable_shared_from_this<ScoringCall>
   }
 
   absl::StatusOr<Candidate> Fetch(size_t row) const override {
+    RB_RETURN_IF_ERROR(CheckIdLength(request_.candidates(row).id()));
     return CandidateFromWire(request_.candidates(row), served_->model().input().planes);
   }
 
   void Deliver(size_t row, const absl::StatusOr<Prediction>& scored) override {
     v1::Result& result = *results_[row];
-    result.set_id(request_.candidates(row).id());
+    if (const std::string& id = request_.candidates(row).id(); id.size() <= kMaxIdBytes) {
+      result.set_id(id);
+    }
+    if (!request_.synthetic()) served_->Count(scored);
     if (!scored.ok()) {
       if (lane_ == Lane::kSingle) return Fail(scored.status());
       return result.set_error(scored.status().message());

@@ -8,6 +8,9 @@
 
 namespace rbserve {
 
+// What a call takes beyond its bytes on the wire.
+inline constexpr size_t kCallBytes = 16 << 10;
+
 // What scores a call. Each must outlive every call.
 struct Backend {
   Admission& admission;

@@ -6,7 +6,6 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/log/initialize.h"
 #include "common/base/files.h"
 #include "common/base/folder_walk.h"
 #include "common/base/status.h"
@@ -17,13 +16,13 @@
 #include "common/registry/built_in.h"
 #include "common/registry/manifest.h"
 #include "grpc/grpc.h"
+#include "server/metrics_port.h"
 
 namespace rbserve {
 namespace {
 
 // For callers to read their last answers.
 constexpr double kFarewellSeconds = 5;
-constexpr double kStallSeconds = 3;
 
 absl::StatusOr<std::optional<ListenAddress>> ParseAddress(const std::optional<std::string>& text,
                                                           const ServerOptions& options) {
@@ -63,14 +62,12 @@ void TuneProcess() {
 }
 
 // Until a signal comes.
-void KeepHouse(const StopSignals& signals, const PortOptions& port, const Admission& admission,
-               UploadGate& uploads) {
+void KeepHouse(const StopSignals& signals, const PortOptions& port, const Admission& admission) {
   absl::Status tls;
   for (size_t idle_ticks = 0; signals.Wait(1) == 0;) {
-    uploads.Overlook(Clock::now() - Seconds(kStallSeconds));
     if (const absl::Status before = std::exchange(tls, CheckTlsFiles(port)); tls != before) {
-      Say(tls.ok() ? "the TLS files are good again"
-                   : absl::StrCat("new connections will fail: ", tls.message()));
+      tls.ok() ? Say("the TLS files are good again")
+               : ReportError(absl::StrCat("new connections will fail: ", tls.message()));
     }
     // The allocator would keep the room of the worst overload for good.
     const size_t calls = admission.load(Lane::kSingle).calls + admission.load(Lane::kBatch).calls;
@@ -79,7 +76,7 @@ void KeepHouse(const StopSignals& signals, const PortOptions& port, const Admiss
 }
 
 [[noreturn]] void ExitNow(std::string_view why, Outcome outcome) {
-  Say(why);
+  Warn(why);
   std::_Exit(static_cast<int>(outcome));
 }
 
@@ -103,11 +100,11 @@ void Drain(grpc::Server& server, Admission& admission, const StopSignals& signal
 absl::Status Serve(const ServerOptions& options) {
   const StopSignals signals;
   TuneProcess();
+  UseLogFormat();
   RB_ASSIGN_OR_RETURN(auto address, ParseAddress(options.listen, options));
   RB_ASSIGN_OR_RETURN(auto health_address, ParseAddress(options.health_listen, options));
   RB_ASSIGN_OR_RETURN(auto metrics_address, ParseAddress(options.metrics_listen, options));
   RB_ASSIGN_OR_RETURN(const fs::path registry, FindRegistry(options.registry));
-  absl::InitializeLog();
   RB_ASSIGN_OR_RETURN(const auto credentials, MakeCredentials(options.port));
 
   // First, so that a probe finds the server live while a large model loads.
@@ -128,25 +125,24 @@ absl::Status Serve(const ServerOptions& options) {
   ModelTable models(registry, DecoderOn(options.device),
                     {.poll_seconds = options.poll_seconds,
                      .on_ready = [&](bool ready) { health.SetReady(ready); }});
-  std::unique_ptr<MetricsEndpoint> endpoint;
+  std::unique_ptr<MetricsPort> metrics_port;
   if (metrics_address) {
-    RB_ASSIGN_OR_RETURN(endpoint,
-                        MetricsEndpoint::Start(*metrics_address, metrics, admission, models));
+    RB_ASSIGN_OR_RETURN(metrics_port, MetricsPort::Start(*metrics_address, [&] {
+                          return MetricsText(metrics, admission, models);
+                        }));
     Say("metrics on " + metrics_address->Text());
   }
 
-  const size_t slots = std::max<size_t>(2 * options.limits.bytes / kMaxRequestBytes, 2);
-  UploadGate uploads(slots);
-  // Both lanes, the uploads, and one more.
-  const size_t buffers = 2 * options.limits.bytes + (slots + 1) * kMaxRequestBytes;
-  ScoringService scoring({admission, scheduler, models}, uploads, metrics);
+  // The calls that are read and not yet parsed, and room for the largest to arrive.
+  const size_t buffers = options.limits.bytes + size_t{3} * kMaxRequestBytes / 2;
+  ScoringService scoring({admission, scheduler, models}, options.limits.bytes / 2, metrics);
   ListingService listing(models, metrics);
   RB_ASSIGN_OR_RETURN(const auto server, StartMainPort(*address, options.port, credentials, buffers,
                                                        scoring, listing));
   health.Open(*server);
   Say("listening on " + address->Text());
 
-  KeepHouse(signals, options.port, admission, uploads);
+  KeepHouse(signals, options.port, admission);
   health.Stop();
   Say("stopping");
   Drain(*server, admission, signals, options.stop_delay);

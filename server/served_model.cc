@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "common/base/clock.h"
-#include "common/model/score.h"
 #include "common/registry/probes.h"
 
 namespace rbserve {
@@ -65,6 +64,15 @@ ServedModel::ServedModel(VersionId id, std::string fingerprint, float threshold,
     pace(lane, false).Observe(seconds, rows);
     pace(lane, true).Observe(kOrientations * seconds, rows);
   }
+}
+
+void ServedModel::Count(const absl::StatusOr<Prediction>& scored) const {
+  if (!scored.ok()) {
+    ++candidate_errors_;
+    return;
+  }
+  scores_.Observe(scored->score);
+  real_verdicts_ += scored->score >= threshold_;
 }
 
 std::pair<size_t, size_t> ServedModel::SliceRows(Lane lane, bool with_uncertainty) const {

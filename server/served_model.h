@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "common/model/model.h"
+#include "common/model/score.h"
 #include "common/registry/index.h"
 #include "prometheus/histogram.h"
 #include "server/lane.h"
@@ -40,8 +40,11 @@ class ServedModel {
   // The fewest and the most rows that are worth scoring in one go.
   std::pair<size_t, size_t> SliceRows(Lane lane, bool with_uncertainty) const;
 
-  prometheus::Histogram& scores() const { return scores_; }
-  std::atomic<uint64_t>& real_verdicts() const { return real_verdicts_; }
+  // Adds a candidate's outcome to the next three.
+  void Count(const absl::StatusOr<Prediction>& scored) const;
+  const prometheus::Histogram& scores() const { return scores_; }
+  uint64_t real_verdicts() const { return real_verdicts_; }
+  uint64_t candidate_errors() const { return candidate_errors_; }
 
   void MarkUsed() const { used_ = true; }
   // Whether it was used since this was last asked.
@@ -56,6 +59,7 @@ class ServedModel {
   mutable PerLane<std::array<Pace, 2>> paces_;
   mutable prometheus::Histogram scores_;
   mutable std::atomic<uint64_t> real_verdicts_ = 0;
+  mutable std::atomic<uint64_t> candidate_errors_ = 0;
   mutable std::atomic<bool> used_ = false;
 };
 

@@ -25,7 +25,10 @@ struct Snapshot {
   v1::ListModelsResponse listing;
 
   std::map<std::string, uint64_t> load_failures;  // For each model, since the start.
-  size_t broken_labels = 0;  // Those whose version in the registry does not serve.
+  // Both count what a restart would not serve, though it may still be in memory. A lost `stable`
+  // and a lost default model are broken labels.
+  size_t broken_versions = 0;
+  size_t broken_labels = 0;
   std::chrono::system_clock::time_point last_read;  // When the registry was last there to be read.
 };
 

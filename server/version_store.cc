@@ -75,10 +75,10 @@ void VersionStore::Load(const VersionId& id, std::string files) {
   const std::string earlier = std::exchange(entry.failure, status.message());
   if (status.ok() || entry.failure == earlier) return;
   ++failures_[id.name];
-  Say(entry.served
-          ? absl::StrCat(id.Text(),
-                         " serves as it was loaded, but would not load again: ", entry.failure)
-          : absl::StrCat("cannot serve ", id.Text(), ": ", entry.failure));
+  ReportError(entry.served
+                  ? absl::StrCat(id.Text(), " serves as it was loaded, but would not load again: ",
+                                 entry.failure)
+                  : absl::StrCat("cannot serve ", id.Text(), ": ", entry.failure));
 }
 
 bool VersionStore::Serves(const VersionId& id) {

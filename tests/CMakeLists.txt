@@ -2,7 +2,9 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 add_library(rb_test_files support/alerts.cc support/files.cc)
-target_link_libraries(rb_test_files PUBLIC rb_image GTest::gmock PRIVATE Snappy::snappy ZLIB::ZLIB)
+target_link_libraries(rb_test_files
+  PUBLIC rb_image GTest::gmock
+  PRIVATE PkgConfig::libzstd Snappy::snappy ZLIB::ZLIB)
 target_compile_definitions(rb_test_files PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_library(rb_test_support support/programs.cc support/render.cc support/sky.cc
@@ -35,6 +37,7 @@ endfunction()
 rb_test(common_test
   SOURCES common/base/base_test.cc common/image/input_test.cc common/image/missing_test.cc
           common/formats/csv_table_test.cc common/formats/frame_test.cc
+          common/formats/header_test.cc common/formats/plane_files_test.cc
           common/formats/stamp_file_test.cc common/frames/frame_list_test.cc
           common/sky/align_test.cc common/sky/detect_test.cc common/sky/quality_test.cc
           common/sky/fast_paths_test.cc common/sky/subtract_test.cc
@@ -55,7 +58,8 @@ rb_test(network_test
   LIBRARIES rb_vote nlohmann_json::nlohmann_json)
 
 rb_test(programs_test
-  SOURCES client/table_test.cc programs/client_test.cc
+  SOURCES client/table_test.cc programs/awkward_frames_test.cc programs/client_test.cc
+          programs/interruptions_test.cc
           programs/command_line_test.cc programs/evaluate_test.cc programs/networks_test.cc
           programs/real_subtraction_test.cc programs/saao_test.cc programs/scan_test.cc
   LIBRARIES rb_client rb_scorer_proto rb_report rb_manifest_proto)
@@ -70,7 +74,8 @@ rb_test(concurrency_test
 
 rb_test(server_test
   SOURCES server/lifecycle_test.cc server/metrics_test.cc server/publish_faults_test.cc
-          server/reload_test.cc server/service_test.cc server/tls_test.cc
+          server/reload_test.cc server/service_test.cc server/slow_parties_test.cc
+          server/tls_test.cc
   LIBRARIES rb_real_server rb_client rb_scorer_proto rb_report rb_manifest_proto)
 add_dependencies(server_test programs)
 

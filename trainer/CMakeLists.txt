@@ -8,7 +8,8 @@ add_subdirectory(adapt)
 add_subdirectory(watch)
 
 add_executable(rb-trainer
-  main.cc commands/adapt_command.cc commands/auto.cc commands/calibrate.cc commands/ensemble.cc
+  main.cc commands/adapt_command.cc commands/auto.cc commands/calibrate.cc
+  commands/default_model.cc commands/ensemble.cc
   commands/evaluate.cc commands/import_model.cc commands/import_set.cc commands/inject.cc
   commands/known_objects.cc commands/label.cc commands/list.cc commands/model_command.cc
   commands/pretrain.cc commands/quick_build.cc commands/set_command.cc commands/simulate.cc

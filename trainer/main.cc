@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
        rbserve::InjectCommand(), rbserve::KnownObjectsCommand(), rbserve::ImportSetCommand(),
        rbserve::SubtractCommand(), rbserve::TrainCommand(), rbserve::CalibrateCommand(),
        rbserve::EnsembleCommand(), rbserve::StudyCommand(), rbserve::EvaluateCommand(),
-       rbserve::ImportModelCommand(), rbserve::LabelCommand(), rbserve::ListCommand(),
-       rbserve::SimulateCommand(), rbserve::PretrainCommand()},
+       rbserve::ImportModelCommand(), rbserve::LabelCommand(), rbserve::DefaultCommand(),
+       rbserve::ListCommand(), rbserve::SimulateCommand(), rbserve::PretrainCommand()},
       argc, argv);
 }

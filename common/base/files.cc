@@ -1,6 +1,5 @@
 #include "common/base/files.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,28 +9,17 @@
 #include <fstream>
 #include <system_error>
 
-#include "absl/random/random.h"
+#include "common/base/staging.h"
 #include "common/base/status.h"
 
 namespace rbserve {
-namespace {
 
 absl::Status LastError(const fs::path& path) { return absl::ErrnoToStatus(errno, path.string()); }
 
-absl::Status Exists(const fs::path& path) {
+absl::Status AlreadyExists(const fs::path& path) {
   return absl::AlreadyExistsError(
       absl::StrCat(path.string(), ": already exists; --overwrite replaces it"));
 }
-
-absl::Status Sync(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return LastError(path);
-  absl::Status status = fsync(descriptor) == 0 ? absl::OkStatus() : LastError(path);
-  close(descriptor);
-  return status;
-}
-
-}  // namespace
 
 absl::Status CheckInputFile(const fs::path& path) {
   struct stat info{};
@@ -83,25 +71,9 @@ absl::Status PrepareOutputFile(const fs::path& path, bool overwrite) {
   }
   if (fs::exists(status)) {
     if (!fs::is_regular_file(status)) return Invalid(path.string(), ": is not a regular file");
-    if (!overwrite) return Exists(path);
+    if (!overwrite) return AlreadyExists(path);
   }
   return MakeFolders(path.has_parent_path() ? path.parent_path() : ".");
-}
-
-Staging::Staging(const fs::path& folder)
-    : path_(folder / absl::StrCat(".staging-", absl::Hex(absl::BitGen()()))) {}
-
-Staging::~Staging() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-absl::Status Staging::Commit(const fs::path& destination, bool overwrite) {
-  RB_RETURN_IF_ERROR(Sync(path_));
-  // Not RENAME_NOREPLACE, which network volumes lack.
-  if (!overwrite && access(destination.c_str(), F_OK) == 0) return Exists(destination);
-  if (rename(path_.c_str(), destination.c_str()) != 0) return LastError(destination);
-  return Sync(fs::absolute(destination).parent_path());
 }
 
 MemoryFile::MemoryFile() : descriptor_(memfd_create("rbserve", MFD_CLOEXEC)) {}
@@ -117,6 +89,7 @@ absl::Status MemoryFile::Append(std::string_view bytes) {
 
 absl::Status WriteFile(const fs::path& path, std::string_view bytes, bool overwrite) {
   Staging staging(path.parent_path());
+  RB_RETURN_IF_ERROR(staging.status());
   std::ofstream out(staging.path(), std::ios::binary);
   out.write(bytes.data(), bytes.size());
   out.close();

@@ -12,6 +12,10 @@ namespace rbserve {
 
 namespace fs = std::filesystem;
 
+// From errno.
+absl::Status LastError(const fs::path& path);
+absl::Status AlreadyExists(const fs::path& path);
+
 // Says why `path` is no use as an input: absent, a folder, a pipe, unreadable or empty.
 absl::Status CheckInputFile(const fs::path& path);
 
@@ -27,24 +31,6 @@ absl::Status CheckWithin(const fs::path& folder, const fs::path& name);
 absl::Status PrepareOutputFile(const fs::path& path, bool overwrite);
 
 absl::Status MakeFolders(const fs::path& path);
-
-// A hidden, unused name in `folder`, at which to build a file or a folder before it is renamed
-// into place. Whatever is still there on destruction is removed.
-class Staging {
- public:
-  explicit Staging(const fs::path& folder);
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging();
-
-  const fs::path& path() const { return path_; }
-
-  // Syncs and renames. Once this returns, `destination` survives a crash.
-  absl::Status Commit(const fs::path& destination, bool overwrite);
-
- private:
-  fs::path path_;
-};
 
 // A file that has a path but lives in memory, for a library that opens only paths.
 class MemoryFile {

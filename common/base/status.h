@@ -47,6 +47,12 @@ absl::StatusOr<T> About(std::string_view subject, absl::StatusOr<T> result) {
   return About(subject, result.status());
 }
 
+// Whether the cause is the input itself, and so will hold next time. Any other error, such as a
+// lack of memory, may pass.
+inline bool IsBadInput(const absl::Status& status) {
+  return absl::IsInvalidArgument(status) || absl::IsDataLoss(status);
+}
+
 // What `work` returns, or the exception that it throws as an error.
 template <typename Work>
 auto Catching(Work work) -> decltype(work()) {

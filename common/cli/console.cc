@@ -2,42 +2,68 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 #include <mutex>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
+#include "absl/log/initialize.h"
+#include "absl/log/log.h"
+#include "absl/log/log_sink.h"
+#include "common/base/printable.h"
 
 namespace rbserve {
 namespace {
 
 std::mutex console_mutex;
 bool bar_shows = false;
+bool log_format = false;
 
 void EraseBar() {
   if (bar_shows) std::cerr << "\r\x1b[K" << std::flush;
   bar_shows = false;
 }
 
-}  // namespace
-
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      absl::StrAppendFormat(&printable, "\\x%02x", c);
-    } else {
-      printable += c;
-    }
+// Abseil's own threshold for standard error would let in gRPC's chatter too.
+class StandardErrorSink : public absl::LogSink {
+ public:
+  void Send(const absl::LogEntry& entry) override {
+    std::cerr << entry.text_message_with_prefix_and_newline();
   }
-  return printable;
-}
+};
 
-void Say(std::string_view message) {
+void Write(absl::LogSeverity severity, std::string_view message, std::source_location from) {
   const std::scoped_lock lock(console_mutex);
   EraseBar();
-  std::cerr << Printable(message) + "\n";
+  if (log_format) {
+    StandardErrorSink sink;
+    LOG(LEVEL(severity)).AtLocation(from.file_name(), from.line()).ToSinkOnly(&sink)
+        << Printable(message);
+  } else {
+    std::cerr << Printable(message) + "\n";
+  }
+}
+
+}  // namespace
+
+void Say(std::string_view message, std::source_location from) {
+  Write(absl::LogSeverity::kInfo, message, from);
+}
+
+void Warn(std::string_view message, std::source_location from) {
+  Write(absl::LogSeverity::kWarning, message, from);
+}
+
+void ReportError(std::string_view message, std::source_location from) {
+  Write(absl::LogSeverity::kError, message, from);
+}
+
+void UseLogFormat() {
+  absl::InitializeLog();
+  // A log that nobody reads any more is no reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  const std::scoped_lock lock(console_mutex);
+  log_format = true;
 }
 
 struct Progress::Bar {

@@ -3,16 +3,22 @@
 
 #include <cstddef>
 #include <memory>
-#include <string>
+#include <source_location>
 #include <string_view>
 
 namespace rbserve {
 
-// Escapes control characters, so that a file's name cannot forge a line or drive the terminal.
-std::string Printable(std::string_view text);
+// Each writes one line, with its control characters escaped.
+void Say(std::string_view message, std::source_location from = std::source_location::current());
+// Something is wrong, and the work goes on.
+void Warn(std::string_view message, std::source_location from = std::source_location::current());
+// Some work has failed.
+void ReportError(std::string_view message,
+                 std::source_location from = std::source_location::current());
 
-// Writes one line.
-void Say(std::string_view message);
+// For a program that runs unattended. From now on those lines go through Abseil's log, which gives
+// each its severity and its time.
+void UseLogFormat();
 
 // Shows only on a terminal.
 class Progress {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "common/base/parallel.h"
+#include "common/base/resources.h"
 
 namespace rbserve {
 namespace {

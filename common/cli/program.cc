@@ -1,16 +1,27 @@
 #include "common/cli/program.h"
 
+#include <malloc.h>
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <map>
 
 #include "absl/strings/str_cat.h"
 #include "common/cli/console.h"
+#include "common/cli/interrupt.h"
 
 namespace rbserve {
 namespace {
 
 constexpr int kNothingDone = 2;
+
+// Each thread's own heap would reserve 64 MiB of what `ulimit -v` allows, used or not.
+void ShareOneHeapUnderAddressLimit() {
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    mallopt(M_ARENA_MAX, 1);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  }
+}
 
 Action Define(const Command& command, CLI::App& app) {
   app.footer("Example:\n  " + command.example);
@@ -21,7 +32,7 @@ Action Define(const Command& command, CLI::App& app) {
 
 int ParseAndRun(CLI::App& app, int argc, char** argv, const Action& action) {
   const auto fail = [&](std::string_view message) {
-    Say(absl::StrCat(app.get_name(), ": ", message));
+    ReportError(absl::StrCat(app.get_name(), ": ", message));
     return kNothingDone;
   };
   app.set_version_flag("--version", std::string(Release()));
@@ -53,6 +64,8 @@ int RunProgram(const Command& program, int argc, char** argv) {
 
 int RunProgram(const std::string& name, const std::string& summary,
                const std::vector<Command>& commands, int argc, char** argv) {
+  ShareOneHeapUnderAddressLimit();
+  HandleInterrupts();
   CLI::App app(summary, name);
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;

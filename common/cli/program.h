@@ -33,7 +33,7 @@ std::string_view Release();
 // The whole of main() for a program that is one command.
 int RunProgram(const Command& program, int argc, char** argv);
 
-// The same for a program with subcommands.
+// The same for a program with subcommands, which SIGINT and SIGTERM end cleanly.
 int RunProgram(const std::string& name, const std::string& summary,
                const std::vector<Command>& commands, int argc, char** argv);
 

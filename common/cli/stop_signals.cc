@@ -12,8 +12,6 @@ StopSignals::StopSignals() {
   sigaddset(&signals_, SIGINT);
   sigaddset(&signals_, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  // A log that nobody reads any more is no reason to die.
-  std::signal(SIGPIPE, SIG_IGN);
 }
 
 int StopSignals::Wait(double seconds) const {

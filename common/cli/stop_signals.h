@@ -4,8 +4,8 @@
 
 namespace rbserve {
 
-// SIGINT and SIGTERM, for a program that runs until it is stopped. Make it before any thread: they
-// are then blocked in every one, and arrive only where they are waited for.
+// SIGINT and SIGTERM. Make it before any thread: they are then blocked in every one, and arrive
+// only where they are waited for.
 class StopSignals {
  public:
   StopSignals();

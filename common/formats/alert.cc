@@ -2,6 +2,7 @@
 
 #include "common/base/status.h"
 #include "common/formats/cutout.h"
+#include "common/image/limits.h"
 
 namespace rbserve {
 namespace {
@@ -48,11 +49,13 @@ std::string Id(const Values& values) {
   return "";
 }
 
+// Empty for a plane that is absent, unless it is the difference.
 absl::StatusOr<Cutout> CutoutOf(const Values& values, int plane) {
   for (const int field : {kFirstCutout + 2 * plane, kFirstCutout + 2 * plane + 1}) {
     const auto bytes = Get<std::string_view>(values, field);
-    if (bytes) return About(kCutouts[plane], ParseCutout(*bytes));
+    if (bytes && !bytes->empty()) return About(kCutouts[plane], ParseCutout(*bytes));
   }
+  if (static_cast<Plane>(plane) != Plane::kDifference) return Cutout();
   return Invalid(kCutouts[plane], " is null");
 }
 
@@ -80,12 +83,13 @@ absl::StatusOr<std::optional<Position>> ZtfPosition(const Values& values, const 
   return Position{place(x, width), place(y, height)};
 }
 
-absl::StatusOr<Candidate> ToCandidate(const Values& values, bool is_rubins) {
+absl::StatusOr<Candidate> ToCandidate(const Values& values, bool is_rubins, bool& has_stray_bytes) {
   Candidate candidate;
   for (const Plane plane : kAllPlanes) {
     const int number = static_cast<int>(plane);
     RB_ASSIGN_OR_RETURN(Cutout cutout, CutoutOf(values, number));
     candidate[plane] = std::move(cutout.image);
+    has_stray_bytes |= cutout.has_stray_bytes;
     if (!is_rubins || !cutout.reference_pixel) continue;
     RB_RETURN_IF_ERROR(PlaceSource(*cutout.reference_pixel, candidate.position));
   }
@@ -114,7 +118,12 @@ absl::Status CheckIsAlertSchema(const AvroSchema& schema) {
 
 absl::StatusOr<Alert> DecodeAlert(AvroDecoder& in, const AvroSchema& schema) {
   RB_ASSIGN_OR_RETURN(const Values values, in.Pick(schema, Paths()));
-  return Alert{Id(values), ToCandidate(values, schema.Has("diaSource"))};
+  std::string id = Id(values);
+  if (absl::Status length = CheckIdLength(id); !length.ok()) return Alert{"", std::move(length)};
+  bool has_stray_bytes = false;
+  Alert alert{std::move(id), ToCandidate(values, schema.Has("diaSource"), has_stray_bytes)};
+  alert.is_whole = alert.candidate.ok() && !has_stray_bytes;
+  return alert;
 }
 
 }  // namespace rbserve

@@ -12,6 +12,8 @@ namespace rbserve {
 struct Alert {
   std::string id;  // Empty if it has none.
   absl::StatusOr<Candidate> candidate;
+  // Whether each cutout was read to its very end. Near damage, only such an alert is believed.
+  bool is_whole = false;
 };
 
 absl::Status CheckIsAlertSchema(const AvroSchema& schema);

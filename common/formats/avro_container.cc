@@ -2,6 +2,7 @@
 
 #include <snappy.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include <algorithm>
 #include <map>
@@ -15,6 +16,7 @@ namespace rbserve {
 namespace {
 
 constexpr int64_t kMarkerBytes = 16;
+constexpr int64_t kBlockHeaderBytes = 20;  // Two numbers at their longest.
 constexpr int64_t kMostHeaderBytes = 2 * kMaxSchemaBytes;
 
 // Avro's form of it ends with the big-endian CRC-32 of the contents.
@@ -40,6 +42,30 @@ absl::StatusOr<std::string> Unsnappy(std::string&& packed) {
   return bytes;
 }
 
+absl::StatusOr<std::string> Unzstd(std::string&& packed) {
+  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                   ZSTD_freeDCtx);
+  ZSTD_inBuffer in{packed.data(), packed.size(), 0};
+  std::string bytes;
+  // Frames need not state their size.
+  for (size_t done = 0; done <= kMaxAvroBlockBytes;) {
+    if (done == bytes.size()) {
+      bytes.resize(std::min<size_t>(kMaxAvroBlockBytes + 1, 2 * std::max(done, packed.size() + 1)));
+    }
+    ZSTD_outBuffer out{bytes.data(), bytes.size(), done};
+    const size_t wanted = ZSTD_decompressStream(context.get(), &out, &in);
+    done = out.pos;
+    if (ZSTD_isError(wanted) || (wanted > 0 && in.pos == in.size && done < bytes.size())) {
+      return absl::DataLossError("the compressed data are damaged");
+    }
+    if (wanted == 0 && in.pos == in.size && done <= kMaxAvroBlockBytes) {
+      bytes.resize(done);
+      return bytes;
+    }
+  }
+  return Invalid("a block inflates to more than the limit of ", kMaxAvroBlockBytes, " bytes");
+}
+
 struct Codec {
   std::string_view name;
   absl::StatusOr<std::string> (*unpack)(std::string&&);
@@ -50,7 +76,7 @@ constexpr std::array kCodecs = {
           [](std::string&& bytes) { return absl::StatusOr<std::string>(std::move(bytes)); }},
     Codec{"deflate",
           [](std::string&& bytes) { return Inflate(bytes, Wrapper::kNone, kMaxAvroBlockBytes); }},
-    Codec{"snappy", Unsnappy}};
+    Codec{"snappy", Unsnappy}, Codec{"zstandard", Unzstd}};
 
 // A night's files share a few schemas, and parsing one takes longer than the rest of its alert.
 absl::StatusOr<std::shared_ptr<const AvroSchema>> ParseOnce(std::string_view json) {
@@ -118,7 +144,7 @@ absl::Status AvroContainer::ReadHeader() {
     const auto codec = std::ranges::find(kCodecs, metadata->codec, &Codec::name);
     if (codec == kCodecs.end()) {
       return Invalid("its codec is \"", absl::CHexEscape(metadata->codec.substr(0, 40)),
-                     "\", and not null, deflate or snappy");
+                     "\", and not null, deflate, snappy or zstandard");
     }
     RB_ASSIGN_OR_RETURN(schema_, ParseOnce(metadata->schema));
     unpack_ = codec->unpack;
@@ -129,7 +155,7 @@ absl::Status AvroContainer::ReadHeader() {
 }
 
 absl::StatusOr<AvroBlock> AvroContainer::ReadPackedBlock() {
-  const std::string start = Read(at_, 20);  // Two numbers at their longest.
+  const std::string start = Read(at_, kBlockHeaderBytes);
   AvroDecoder in(start);
   const int64_t records = in.Long();
   const int64_t size = in.Long();
@@ -153,14 +179,26 @@ absl::StatusOr<AvroBlock> AvroContainer::ReadPackedBlock() {
   return AvroBlock{records, Read(first, size)};
 }
 
-void AvroContainer::SkipPastMarker() {
+int64_t AvroContainer::SkipPastMarker() {
   constexpr int64_t kPiece = 4096;
   for (; !AtEnd(); at_ += kPiece) {
     const size_t found = Read(at_, kPiece + kMarkerBytes).find(marker_);
     if (found == std::string::npos) continue;
     at_ += found + kMarkerBytes;
-    return;
+    return at_ - kMarkerBytes;
   }
+  return size_;
+}
+
+std::optional<AvroBlock> AvroContainer::Salvage(int64_t start, int64_t end) {
+  if (unpack_ != kCodecs[0].unpack) return std::nullopt;
+  const std::string numbers = Read(start, kBlockHeaderBytes);
+  AvroDecoder in(numbers);
+  const int64_t records = in.Long();
+  in.Long();
+  const int64_t first = start + numbers.size() - in.left();
+  if (!in.status().ok() || records <= 0 || end - first > kMaxAvroBlockBytes) return std::nullopt;
+  return AvroBlock{records, Read(first, end - first)};
 }
 
 absl::StatusOr<AvroBlock> AvroContainer::ReadBlock() {
@@ -178,7 +216,12 @@ absl::StatusOr<AvroBlock> AvroContainer::NextBlock() {
   const int64_t start = at_;
   absl::StatusOr<AvroBlock> block = ReadBlock();
   if (block.ok()) return block;
-  if (at_ == start) SkipPastMarker();
+  const int64_t end = at_ == start ? SkipPastMarker() : at_ - kMarkerBytes;
+  if (std::optional<AvroBlock> start_of_it = Salvage(start, end)) {
+    start_of_it->damage =
+        About(absl::StrCat("bytes ", start, " to ", std::min(at_, size_)), block.status());
+    return *std::move(start_of_it);
+  }
   return About(absl::StrCat("bytes ", start, " to ", std::min(at_, size_), " are lost"),
                block.status());
 }

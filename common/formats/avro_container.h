@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <istream>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -18,6 +19,8 @@ inline constexpr int64_t kMaxAvroBlockBytes = 64 << 20;
 struct AvroBlock {
   int64_t records = 0;
   std::string bytes;  // Inflated.
+  // Why a block with no compression has no proper end. Its first records may still be whole.
+  absl::Status damage;
 };
 
 class AvroContainer {
@@ -39,7 +42,9 @@ class AvroContainer {
   absl::Status ReadHeader();
   absl::StatusOr<AvroBlock> ReadPackedBlock();
   absl::StatusOr<AvroBlock> ReadBlock();
-  void SkipPastMarker();
+  // Returns where the marker starts, or the file's end.
+  int64_t SkipPastMarker();
+  std::optional<AvroBlock> Salvage(int64_t start, int64_t end);
 
   std::istream* in_;
   int64_t size_;

@@ -1,11 +1,12 @@
-// What a FITS header says of an exposure.
+// What a FITS header says of an exposure's counts.
 #pragma once
 
 #include <optional>
 
-namespace rbserve {
+#include "absl/status/statusor.h"
+#include "common/formats/header_cards.h"
 
-class FitsFile;
+namespace rbserve {
 
 struct Calibration {
   // Each of these where it is known, and else the fallback's.
@@ -19,8 +20,13 @@ struct Calibration {
   std::optional<double> zero_point;  // The magnitude of one count.
 };
 
-// Both read the current HDU, and pass over the values that pipelines write for "unknown".
-Calibration ReadCalibration(FitsFile& file);
-std::optional<double> ReadMjd(FitsFile& file);
+// Each passes over the values that pipelines write for "unknown".
+std::optional<double> ReadGain(const HeaderCards& header);
+std::optional<double> ReadSaturation(const HeaderCards& header);
+// NOT_FOUND where there is none. Any other error names the cards that leave it in doubt.
+absl::StatusOr<double> ReadZeroPoint(const HeaderCards& header);
+
+// The science frame's counts in one count of a HOTPANTS difference. NOT_FOUND for other headers.
+absl::StatusOr<double> ReadHotpantsFluxScale(const HeaderCards& header);
 
 }  // namespace rbserve

@@ -5,16 +5,31 @@
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/formats/catalogue_columns.h"
+#include "common/formats/csv_table.h"
 
 namespace rbserve {
 namespace {
 
-// The first pair that a catalogue has.
-constexpr std::array<std::pair<const char*, const char*>, 4> kPositions = {
-    {{"X_IMAGE", "Y_IMAGE"},
-     {"XWIN_IMAGE", "YWIN_IMAGE"},
-     {"X_IMAGE_DBL", "Y_IMAGE_DBL"},
-     {"X", "Y"}}};
+enum class Coordinates { kFromOne, kFromZero, kSky };
+
+struct PositionColumns {
+  const char* x;
+  const char* y;
+  Coordinates coordinates = Coordinates::kFromOne;
+};
+
+// The first pair that a catalogue has. Those from 0 are photutils's.
+constexpr std::array kPositions = {
+    PositionColumns{"X_IMAGE", "Y_IMAGE"},
+    PositionColumns{"XWIN_IMAGE", "YWIN_IMAGE"},
+    PositionColumns{"X_IMAGE_DBL", "Y_IMAGE_DBL"},
+    PositionColumns{"XCENTROID", "YCENTROID", Coordinates::kFromZero},
+    PositionColumns{"X_CENTROID", "Y_CENTROID", Coordinates::kFromZero},
+    PositionColumns{"X", "Y"},
+    PositionColumns{"X_FIT", "Y_FIT", Coordinates::kFromZero},
+    PositionColumns{"RA", "DEC", Coordinates::kSky},
+    PositionColumns{"ALPHA_J2000", "DELTA_J2000", Coordinates::kSky},
+    PositionColumns{"RAJ2000", "DEJ2000", Coordinates::kSky}};
 
 constexpr std::array<std::pair<const char*, double CatalogueRow::*>, 7> kMeasures = {
     {{"NUMBER", &CatalogueRow::number},
@@ -30,7 +45,7 @@ constexpr const char* kExtension = "EXT_NUMBER";
 
 absl::StatusOr<CatalogueColumns> ReadColumns(const FitsName& name) {
   std::vector<std::string> wanted = {kExtension};
-  for (const auto& [x, y] : kPositions) wanted.insert(wanted.end(), {x, y});
+  for (const PositionColumns& pair : kPositions) wanted.insert(wanted.end(), {pair.x, pair.y});
   for (const auto& measure : kMeasures) wanted.emplace_back(measure.first);
   RB_RETURN_IF_ERROR(CheckInputFile(name.path));
   const std::string start = FirstBytes(name.path, 6);
@@ -42,7 +57,7 @@ absl::StatusOr<CatalogueColumns> ReadColumns(const FitsName& name) {
 }
 
 // SExtractor writes the chips of a mosaic one after another, and numbers each from 1.
-absl::Status CheckOneImage(CatalogueColumns& columns) {
+absl::Status CheckOneImage(std::map<std::string, std::vector<double>>& columns) {
   const std::vector<double>& extensions = columns[kExtension];
   if (std::ranges::count(columns["NUMBER"], 1) < 2 &&
       std::ranges::none_of(extensions,
@@ -57,18 +72,26 @@ absl::Status CheckOneImage(CatalogueColumns& columns) {
 }  // namespace
 
 absl::StatusOr<std::vector<CatalogueRow>> ReadCatalogue(const std::string& name) {
-  RB_ASSIGN_OR_RETURN(CatalogueColumns columns, ReadColumns(FitsName::Parse(name)));
-  const auto position = std::ranges::find_if(kPositions, [&](const auto& pair) {
-    return columns.contains(pair.first) && columns.contains(pair.second);
+  RB_ASSIGN_OR_RETURN(CatalogueColumns read, ReadColumns(FitsName::Parse(name)));
+  auto& columns = read.values;
+  const auto position = std::ranges::find_if(kPositions, [&](const PositionColumns& pair) {
+    return columns.contains(pair.x) && columns.contains(pair.y);
   });
   if (position == kPositions.end()) {
-    return Invalid(name, ": it has neither X_IMAGE and Y_IMAGE nor XWIN_IMAGE and YWIN_IMAGE");
+    return Invalid(name, ": ", DescribeLackingColumns(read.headings, kPositionColumns));
   }
   RB_RETURN_IF_ERROR(About(name, CheckOneImage(columns)));
-  const std::vector<double>& x = columns[position->first];
-  const std::vector<double>& y = columns[position->second];
+  const std::vector<double>& x = columns[position->x];
+  const std::vector<double>& y = columns[position->y];
   std::vector<CatalogueRow> rows(x.size());
-  for (size_t i = 0; i < rows.size(); ++i) rows[i].position = {x[i], y[i]};
+  const int offset = position->coordinates == Coordinates::kFromZero ? 1 : 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (position->coordinates == Coordinates::kSky) {
+      rows[i] = {.position = {NAN, NAN}, .sky = SkyPosition{x[i], y[i]}};
+    } else {
+      rows[i].position = {x[i] + offset, y[i] + offset};
+    }
+  }
   for (const auto& [column, member] : kMeasures) {
     const std::vector<double>& values = columns[column];
     for (size_t i = 0; i < values.size(); ++i) {

@@ -1,10 +1,12 @@
-// SExtractor's catalogues: ASCII_HEAD, FITS_1.0 and FITS_LDAC, and the same columns as CSV.
+// SExtractor's catalogues: ASCII_HEAD, FITS_1.0 and FITS_LDAC, and tables of positions.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/formats/sky_position.h"
 #include "common/image/image.h"
 
 namespace rbserve {
@@ -19,6 +21,7 @@ struct CatalogueRow {
   double fwhm = NAN;
   double class_star = NAN;
   double isophotal_area = NAN;
+  std::optional<SkyPosition> sky;  // Only in a catalogue with no pixels, whose `position` is NaN.
 };
 
 // A selector, as in "cat.fits[4]", chooses among the tables of a mosaic. Errors name the file.

@@ -44,6 +44,9 @@ absl::StatusOr<CatalogueColumns> Read(const FitsName& name,
   fits_get_num_rowsll(file.handle(), &rows, &status);
   if (rows > kMostRows) return Invalid("it has ", rows, " rows but the limit is ", kMostRows);
   CatalogueColumns columns;
+  for (int i = 1; i <= file.Number("TFIELDS"); ++i) {
+    columns.headings.push_back(file.Text(absl::StrCat("TTYPE", i)).value_or(""));
+  }
   for (std::string column : wanted) {
     int number = 0;
     if (int absent = 0;
@@ -55,9 +58,11 @@ absl::StatusOr<CatalogueColumns> Read(const FitsName& name,
     int type = 0;
     fits_get_coltypell(file.handle(), number, &type, &repeat, nullptr, &status);
     if (type < 0 || type == TSTRING || repeat != 1) {
+      // They are needed only where there are no pixel positions.
+      if (column == "RA" || column == "DEC") continue;
       return Invalid("its column ", column, " is not one number a row");
     }
-    std::vector<double>& values = columns[column] = std::vector<double>(rows);
+    std::vector<double>& values = columns.values[column] = std::vector<double>(rows);
     int any_missing = 0;
     fits_read_col_dbl(file.handle(), number, 1, 1, rows, NAN, values.data(), &any_missing, &status);
   }

@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "common/base/status.h"
 #include "common/formats/catalogue_columns.h"
-#include "common/formats/csv_table.h"
+#include "common/formats/sky_columns.h"
 #include "common/formats/text_file.h"
 #include "re2/re2.h"
 
@@ -72,7 +72,8 @@ class AsciiHead {
     if (known != places_.end() || rows_ > 0) return absl::OkStatus();
     places_.insert(*column);
     fewest_cells_ = std::max(fewest_cells_, column->second + 1);
-    if (std::ranges::count(wanted_, column->first) > 0) columns_[column->first];
+    if (std::ranges::count(wanted_, column->first) > 0) columns_.values[column->first];
+    columns_.headings.push_back(column->first);
     return absl::OkStatus();
   }
 
@@ -85,7 +86,7 @@ class AsciiHead {
       return Invalid("it has ", cells.size(), " values where ", cells_, " are due",
                      cells.size() < cells_ ? "; the file may be cut off" : "");
     }
-    for (auto& [name, values] : columns_) {
+    for (auto& [name, values] : columns_.values) {
       const std::string_view cell = cells[places_[name]];
       if (absl::SimpleAtod(cell, &values.emplace_back())) continue;
       return Invalid(name, " is \"", cell.substr(0, 40), "\", which is not a number");
@@ -105,27 +106,42 @@ class AsciiHead {
 
 absl::StatusOr<CatalogueColumns> ReadCsvColumns(const std::filesystem::path& path,
                                                 const std::vector<std::string>& wanted) {
-  std::vector<ColumnNames> spellings(wanted.size());
-  std::ranges::transform(wanted, spellings.begin(), [](const std::string& name) {
-    return ColumnNames{absl::AsciiStrToLower(absl::StrReplaceAll(name, {{"_", ""}}))};
-  });
-  const absl::StatusOr<CsvTable> table = CsvTable::Read(path, spellings);
-  if (absl::IsNotFound(table.status())) {
-    return Invalid(path.string(), ": nothing names its columns; write it with CATALOG_TYPE ",
-                   "ASCII_HEAD, or give it a header row with X_IMAGE and Y_IMAGE");
+  const auto spell = [](const std::string& name) {
+    return absl::AsciiStrToLower(absl::StrReplaceAll(name, {{"_", ""}}));
+  };
+  // RA and Dec may be sexagesimal, and have their own spellings.
+  std::vector<ColumnNames> spellings = {RaNames(), DecNames()};
+  std::map<std::string, std::string> numeric;  // By spelling.
+  for (const std::string& name : wanted) {
+    const std::string spelling = spell(name);
+    if (std::ranges::count(spellings[0], spelling) + std::ranges::count(spellings[1], spelling) >
+        0) {
+      continue;
+    }
+    if (numeric.emplace(spelling, name).second) spellings.push_back({spelling});
   }
-  RB_RETURN_IF_ERROR(table.status());
+  RB_ASSIGN_OR_RETURN(const CsvTable table, CsvTable::Read(path, spellings, kPositionColumns));
   // Where positions have other names than SExtractor's, FLAGS and the rest may mean other things.
-  const bool positions_only = !table->Has("ximage") && !table->Has("xwinimage");
-  CatalogueColumns columns;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const std::string& name = spellings[i][0];
-    if (!table->Has(name) || (positions_only && name[0] != 'x' && name[0] != 'y')) continue;
-    std::vector<double>& values = columns[wanted[i]];
-    for (size_t row = 0; row < table->rows(); ++row) {
-      RB_ASSIGN_OR_RETURN(const std::optional<double> value, table->Number(row, name));
+  const bool positions_only = !table.Has("ximage") && !table.Has("xwinimage");
+  CatalogueColumns columns{.headings = table.headings()};
+  for (const auto& [spelling, name] : numeric) {
+    if (!table.Has(spelling) || (positions_only && name[0] != 'X' && name[0] != 'Y')) continue;
+    std::vector<double>& values = columns.values[name];
+    for (size_t row = 0; row < table.rows(); ++row) {
+      RB_ASSIGN_OR_RETURN(const std::optional<double> value, table.Number(row, spelling));
       values.push_back(value.value_or(NAN));
     }
+  }
+  const auto is_x = [](const auto& column) { return column.first[0] == 'X'; };
+  if (std::ranges::any_of(columns.values, is_x) || !table.Has("ra") || !table.Has("dec")) {
+    return columns;
+  }
+  std::vector<double>& ra = columns.values["RA"];
+  std::vector<double>& dec = columns.values["DEC"];
+  for (size_t row = 0; row < table.rows(); ++row) {
+    RB_ASSIGN_OR_RETURN(const std::optional<SkyPosition> sky, ReadSkyPosition(table, row));
+    ra.push_back(sky ? sky->ra : NAN);
+    dec.push_back(sky ? sky->dec : NAN);
   }
   return columns;
 }

@@ -5,17 +5,26 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/base/printable.h"
 #include "common/base/status.h"
 #include "re2/re2.h"
 
 namespace rbserve {
 
-std::string CsvField(std::string_view text) {
-  static const RE2 kFormula(R"(^( *[=+\-@]|[\t\r]))", RE2::Latin1);
+std::string CsvText(std::string_view text) {
+  static const RE2 kFormula(R"(^ *[=+\-@])", RE2::Latin1);
   static const RE2 kNumber(R"([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)");
-  const bool runs = RE2::PartialMatch(text, kFormula) && !RE2::FullMatch(text, kNumber);
-  std::string field = absl::StrCat(runs ? "'" : "", text);
-  if (field.find_first_of(",\"\r\n") == std::string::npos) return field;
+  // Where the comma is decimal, a spreadsheet starts a cell at each semicolon, quoted or not.
+  static const RE2 kAfterSemicolon(R"(;( *)("*[ "]*[=+\-@]))", RE2::Latin1);
+  std::string safe = Printable(text);
+  if (safe.find(';') != std::string::npos) RE2::GlobalReplace(&safe, kAfterSemicolon, R"(;\1'\2)");
+  if (RE2::PartialMatch(safe, kFormula) && !RE2::FullMatch(safe, kNumber)) safe.insert(0, "'");
+  return safe;
+}
+
+std::string CsvField(std::string_view text) {
+  std::string field = CsvText(text);
+  if (field.find_first_of(",\"") == std::string::npos) return field;
   return absl::StrCat("\"", absl::StrReplaceAll(field, {{"\"", "\"\""}}), "\"");
 }
 

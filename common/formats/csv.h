@@ -8,8 +8,11 @@
 
 namespace rbserve {
 
-// Quotes as RFC 4180 says. Text that a spreadsheet would run as a formula gets a leading
-// apostrophe. Numbers are left alone.
+// What a cell holds for `text`. Control characters are escaped, and what a spreadsheet would run as
+// a formula gets a leading apostrophe. Numbers are left alone.
+std::string CsvText(std::string_view text);
+
+// That, quoted as RFC 4180 says.
 std::string CsvField(std::string_view text);
 
 struct CsvRecord {

@@ -72,18 +72,43 @@ bool ShowsDecimalComma(std::string_view cell) {
   return RE2::FullMatch(cell, kFraction) && !MayBeThousands(cell);
 }
 
+// Where no heading is known: the first early row that is as wide as any.
+std::vector<std::string> GuessHeadings(std::string_view text) {
+  std::vector<std::string> widest;
+  for (const char delimiter : {',', ';', '\t', '|', ' '}) {
+    if (delimiter == ' ' && widest.size() > 1) break;
+    for (CsvRecord& record :
+         SplitCsv(text, delimiter, kLastHeaderRow).value_or(std::vector<CsvRecord>())) {
+      if (record.fields[0].starts_with('#')) continue;
+      if (record.fields.size() > widest.size()) widest = std::move(record.fields);
+    }
+  }
+  return widest;
+}
+
 }  // namespace
 
+std::string DescribeLackingColumns(const std::vector<std::string>& headings,
+                                   std::string_view wanted) {
+  constexpr size_t kLongest = 400;
+  std::string listed = absl::StrJoin(headings, ", ");
+  if (listed.size() > kLongest) listed.replace(kLongest, std::string::npos, "...");
+  return absl::StrCat(listed.empty() ? "it has no columns" : "its columns are " + listed,
+                      ", but it needs ", wanted);
+}
+
 absl::StatusOr<CsvTable> CsvTable::Read(const fs::path& path,
-                                        const std::vector<ColumnNames>& columns) {
+                                        const std::vector<ColumnNames>& columns,
+                                        std::string_view wanted) {
   RB_ASSIGN_OR_RETURN(const std::string text, ReadText(path));
   CsvTable table;
   table.path_ = path;
-  RB_RETURN_IF_ERROR(table.Parse(text, columns));
+  RB_RETURN_IF_ERROR(table.Parse(text, columns, wanted));
   return table;
 }
 
-absl::Status CsvTable::Parse(std::string_view text, const std::vector<ColumnNames>& columns) {
+absl::Status CsvTable::Parse(std::string_view text, const std::vector<ColumnNames>& columns,
+                             std::string_view wanted) {
   if (text.find('\0') != std::string_view::npos) {
     return Error("this is not a text table; save it as CSV in UTF-8");
   }
@@ -91,16 +116,17 @@ absl::Status CsvTable::Parse(std::string_view text, const std::vector<ColumnName
   RB_ASSIGN_OR_RETURN(records_, About(path_.string(), SplitCsv(text, header.delimiter, SIZE_MAX)));
   if (header.indices.empty()) {
     const auto name = [](std::string* out, const ColumnNames& names) { *out += names[0]; };
-    return absl::NotFoundError(
-        absl::StrCat(path_.string(), ": it needs a header row that names its columns, from: ",
-                     absl::StrJoin(columns, ", ", name)));
+    headings_ = GuessHeadings(text);
+    if (!wanted.empty()) return LacksColumns(wanted);
+    return LacksColumns("a header row that names its columns, from: " +
+                        absl::StrJoin(columns, ", ", name));
   }
   for (const auto& [name, index] : header.indices) {
     if (!indices_.emplace(name, index).second) {
       return Error(header.row, absl::StrCat("two columns are named ", name));
     }
   }
-  const std::vector<std::string> headings = records_[header.row].fields;
+  const std::vector<std::string>& headings = headings_ = records_[header.row].fields;
   records_.erase(records_.begin(), records_.begin() + header.row + 1);
   // Tables that were joined end to end repeat their header.
   std::erase_if(records_, [&](const CsvRecord& record) {
@@ -144,6 +170,10 @@ absl::StatusOr<std::optional<double>> CsvTable::Number(size_t row,
   double value = 0;
   if (absl::SimpleAtod(number, &value) && std::isfinite(value)) return value;
   return Error(row, absl::StrCat(column, " is \"", cell, "\", which is not a number"));
+}
+
+absl::Status CsvTable::LacksColumns(std::string_view wanted) const {
+  return Error(DescribeLackingColumns(headings_, wanted));
 }
 
 absl::Status CsvTable::Error(std::string_view message) const {

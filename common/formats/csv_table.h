@@ -16,13 +16,18 @@ namespace rbserve {
 // A column's name and then its other spellings, in lower case with only letters and digits.
 using ColumnNames = std::vector<std::string>;
 
+// Such as "its columns are a, b, but it needs " and `wanted`.
+std::string DescribeLackingColumns(const std::vector<std::string>& headings,
+                                   std::string_view wanted);
+
 // Errors name the file, and the line where there is one.
 class CsvTable {
  public:
   // The header is the early row that names most of `columns`. Other columns are ignored.
-  // NOT_FOUND where no row names any.
+  // Where no row names any, the error lists them all, or says what is `wanted`.
   static absl::StatusOr<CsvTable> Read(const std::filesystem::path& path,
-                                       const std::vector<ColumnNames>& columns);
+                                       const std::vector<ColumnNames>& columns,
+                                       std::string_view wanted = {});
 
   const std::filesystem::path& path() const { return path_; }
   size_t rows() const { return records_.size(); }
@@ -33,13 +38,19 @@ class CsvTable {
   // Absent where the column is, or where the cell is empty or says NaN, NA or the like.
   absl::StatusOr<std::optional<double>> Number(size_t row, const std::string& column) const;
 
+  const std::vector<std::string>& headings() const { return headings_; }
+
+  // Lists the columns that it has, and says that it needs those `wanted`.
+  absl::Status LacksColumns(std::string_view wanted) const;
   absl::Status Error(std::string_view message) const;
   absl::Status Error(size_t row, std::string_view message) const;
 
  private:
-  absl::Status Parse(std::string_view text, const std::vector<ColumnNames>& columns);
+  absl::Status Parse(std::string_view text, const std::vector<ColumnNames>& columns,
+                     std::string_view wanted);
 
   std::filesystem::path path_;
+  std::vector<std::string> headings_;
   std::map<std::string, size_t> indices_;
   std::vector<CsvRecord> records_;
   bool decimal_comma_ = false;

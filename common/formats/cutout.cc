@@ -39,7 +39,8 @@ struct Hdu {
   std::string_view data;
 };
 
-absl::StatusOr<std::vector<Hdu>> SplitHdus(std::string_view bytes) {
+// Leaves in `bytes` what follows them.
+absl::StatusOr<std::vector<Hdu>> SplitHdus(std::string_view& bytes) {
   if (!bytes.starts_with("SIMPLE")) return Invalid("the cutout is not a FITS file");
   std::vector<Hdu> hdus;
   do {
@@ -132,7 +133,8 @@ absl::StatusOr<Cutout> ParseCutout(std::string_view bytes) {
   RB_ASSIGN_OR_RETURN(const std::vector<Hdu> hdus, SplitHdus(bytes));
   RB_ASSIGN_OR_RETURN(const ImageHdu chosen, ChooseImage(hdus));
   const Hdu& hdu = hdus[chosen.index];
-  Cutout cutout{.is_rubins = hdu.header.Text(kRubinCard).has_value()};
+  Cutout cutout{.is_rubins = hdu.header.Text(kRubinCard).has_value(),
+                .has_stray_bytes = !bytes.empty()};
   RB_ASSIGN_OR_RETURN(cutout.image, ReadPixels(hdu, chosen.width(), chosen.height()));
   const auto x = hdu.header.Number("CRPIX1").value_or(std::nullopt);
   const auto y = hdu.header.Number("CRPIX2").value_or(std::nullopt);

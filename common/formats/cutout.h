@@ -20,6 +20,7 @@ struct Cutout {
   Image image;                              // Physical values, with NaN for BLANK.
   std::optional<Position> reference_pixel;  // CRPIX1, CRPIX2.
   bool is_rubins = false;
+  bool has_stray_bytes = false;  // After its last HDU, which the standard tolerates.
 };
 
 // `bytes` may be gzipped.

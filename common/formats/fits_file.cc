@@ -20,18 +20,6 @@ int CloseHandle(fitsfile* handle) {
   return fits_close_file(handle, &status);
 }
 
-// cfitsio knows `compress`'s format only by a ".Z" in the path. Returns a link in `scratch` that
-// has one.
-absl::StatusOr<fs::path> LinkNamedZ(const fs::path& path, std::optional<Staging>& scratch) {
-  std::error_code error;
-  scratch.emplace(fs::temp_directory_path(error));
-  RB_RETURN_IF_ERROR(MakeFolders(scratch->path()));
-  fs::path link = scratch->path() / "frame.Z";
-  fs::create_symlink(fs::absolute(path), link, error);
-  if (error) return absl::ErrnoToStatus(error.value(), link.string());
-  return link;
-}
-
 }  // namespace
 
 absl::Status FitsStatus(int status) {
@@ -42,6 +30,8 @@ absl::Status FitsStatus(int status) {
     case READ_ERROR:
     case NO_END:
       return absl::DataLossError("the file is cut off");
+    case MEMORY_ALLOCATION:
+      return absl::ResourceExhaustedError("out of memory");
     case WRITE_ERROR:
     case FILE_NOT_CLOSED:
       return absl::DataLossError("writing failed; the disk may be full");
@@ -57,14 +47,12 @@ absl::Status FitsStatus(int status) {
 void FitsFile::Closer::operator()(fitsfile* handle) const { CloseHandle(handle); }
 
 absl::StatusOr<FitsFile> FitsFile::Open(const std::filesystem::path& path, SizeCheck check) {
-  const std::string magic = FirstBytes(path, 2);
   // With "./" in front, a leading "~" or space is left alone.
   fs::path name = "." / path;
-  std::optional<Staging> scratch;
   std::unique_ptr<MemoryFile> unpacked;
-  if (magic == "\x1f\x9d") {
-    RB_ASSIGN_OR_RETURN(name, LinkNamedZ(path, scratch));
-  } else if (magic == "\x1f\x8b" || magic == "BZ") {
+  // cfitsio would itself unpack anything that starts so, with no limit.
+  if (const std::string magic = FirstBytes(path, 2);
+      magic.starts_with('\x1f') || magic == "BZ" || magic == "PK") {
     RB_ASSIGN_OR_RETURN(unpacked, UnpackFits(path, check));
     name = unpacked->path();
   }
@@ -119,12 +107,12 @@ std::optional<std::string> FitsFile::Text(const std::string& key) {
   return text.data();
 }
 
-std::string FitsFile::HeaderCards() {
+HeaderCards FitsFile::Header() {
   int status = 0;
   int count = 0;
   char* cards = nullptr;
-  if (fits_hdr2str(handle(), /*exclude_comm=*/1, nullptr, 0, &cards, &count, &status)) return "";
-  std::string header = cards;
+  if (fits_hdr2str(handle(), /*exclude_comm=*/1, nullptr, 0, &cards, &count, &status)) return {};
+  HeaderCards header(cards);
   fits_free_memory(cards, &status);
   return header;
 }

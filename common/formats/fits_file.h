@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "common/formats/fits_unpack.h"
+#include "common/formats/header_cards.h"
 #include "common/image/limits.h"
 
 namespace rbserve {
@@ -34,7 +35,7 @@ class FitsFile {
   // These read the current HDU.
   std::optional<double> Number(const std::string& key);
   std::optional<std::string> Text(const std::string& key);
-  std::string HeaderCards();
+  HeaderCards Header();
   // NAXIS1 first. Empty for a table.
   absl::StatusOr<std::vector<int64_t>> ImageShape();
   // Physical values, with NaN for BLANK, starting at pixel `first` (from 0).

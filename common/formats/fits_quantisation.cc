@@ -7,7 +7,7 @@
 
 namespace rbserve {
 
-absl::Status MarkQuantisedFills(FitsFile& file, int64_t slice, Image& image) {
+absl::Status MarkQuantisedFills(FitsFile& file, int64_t slice, void (*mark)(Image&), Image& image) {
   int status = 0;
   int column = 0;
   std::string name = "ZSCALE";
@@ -36,7 +36,7 @@ absl::Status MarkQuantisedFills(FitsFile& file, int64_t slice, Image& image) {
       }
     }
   }
-  MarkMissing(restored);
+  mark(restored);
   for (size_t i = 0; i < image.pixels().size(); ++i) {
     if (std::isnan(restored.pixels()[i])) image.pixels()[i] = kMissing;
   }

@@ -7,6 +7,7 @@ namespace rbserve {
 
 // fpack rounds floats to a step, with dither, so a fill value comes back as faint noise around
 // itself. This marks those pixels missing in `image`, which is a slice of the current HDU.
-absl::Status MarkQuantisedFills(FitsFile& file, int64_t slice, Image& image);
+// `mark` finds them where they are exact.
+absl::Status MarkQuantisedFills(FitsFile& file, int64_t slice, void (*mark)(Image&), Image& image);
 
 }  // namespace rbserve

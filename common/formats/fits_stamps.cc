@@ -6,7 +6,9 @@
 #include "common/formats/cutout.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/fits_quantisation.h"
+#include "common/formats/frame.h"
 #include "common/formats/stamp_layout.h"
+#include "common/image/missing.h"
 
 namespace rbserve {
 namespace {
@@ -28,7 +30,8 @@ absl::StatusOr<Candidate> ReadRow(FitsFile& file, const std::vector<Part>& parts
       candidate[plane] = std::move(part[plane]);
       // With the planes interleaved, a tile is no part of one stamp.
       if (layout.planes_last) continue;
-      RB_RETURN_IF_ERROR(MarkQuantisedFills(file, slice++, candidate[plane]));
+      RB_RETURN_IF_ERROR(MarkQuantisedFills(file, slice++, MarkMissing, candidate[plane]));
+      UndoAsinhScaling(file, candidate[plane]);
     }
   }
   if (const auto x = file.Number("CRPIX1"), y = file.Number("CRPIX2");

@@ -1,6 +1,6 @@
 #include "common/formats/fits_unpack.h"
 
-#include <bzlib.h>
+#include <archive.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -20,9 +20,21 @@ constexpr int64_t kPiece = 1 << 20;
 using Reader = std::function<int(char*, int)>;
 
 Reader OpenPacked(const fs::path& path) {
-  if (FirstBytes(path, 2) == "BZ") {
-    const std::shared_ptr<BZFILE> file(BZ2_bzopen(path.c_str(), "rb"), BZ2_bzclose);
-    return [file](char* bytes, int count) { return BZ2_bzread(file.get(), bytes, count); };
+  // libarchive does not verify gzip's checksum, so that format is zlib's.
+  if (const std::string magic = FirstBytes(path, 2);
+      magic == "BZ" || magic == "\x1f\x9d" || magic == "PK") {
+    const std::shared_ptr<archive> file(archive_read_new(), archive_read_free);
+    archive_read_support_filter_bzip2(file.get());
+    archive_read_support_filter_compress(file.get());
+    archive_read_support_format_zip(file.get());
+    archive_read_support_format_raw(file.get());
+    archive_entry* entry = nullptr;
+    const bool opened =
+        archive_read_open_filename(file.get(), path.c_str(), 1 << 16) == ARCHIVE_OK &&
+        archive_read_next_header(file.get(), &entry) == ARCHIVE_OK;
+    return [file, opened](char* bytes, int count) -> int {
+      return opened ? archive_read_data(file.get(), bytes, count) : -1;
+    };
   }
   const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rb"), gzclose);
   return [file](char* bytes, int count) {

@@ -7,7 +7,8 @@
 
 namespace rbserve {
 
-enum class Wrapper { kGzip, kNone };
+// kGzip stops after the first member. kGzipMembers reads on, as files that `cat` has joined need.
+enum class Wrapper { kGzip, kGzipMembers, kNone };
 
 // RESOURCE_EXHAUSTED as soon as there are more than `limit` bytes.
 absl::StatusOr<std::string> Inflate(std::string_view packed, Wrapper wrapper, size_t limit);

@@ -11,6 +11,7 @@
 #include "common/formats/fits_stamps.h"
 #include "common/formats/npy.h"
 #include "common/formats/pictures.h"
+#include "common/formats/plane_files.h"
 
 namespace rbserve {
 namespace {
@@ -27,6 +28,11 @@ absl::Status Placed(const std::string& name, const StampOptions& options, RowSin
   });
 }
 
+absl::Status ReadGzipped(const std::string& name, const StampOptions& options, RowSink sink) {
+  return (HoldsGzippedAlerts(name) ? ReadGzippedAlerts : Placed<ReadFitsStamps>)(name, options,
+                                                                                 sink);
+}
+
 struct Format {
   std::string_view magic;
   Reader* read;
@@ -36,7 +42,7 @@ struct Format {
 constexpr std::array kFormats = {
     Format{"\x93NUMPY", Placed<ReadNpyStamps>},
     Format{"SIMPLE", Placed<ReadFitsStamps>, true},
-    Format{"\x1f\x8b", Placed<ReadFitsStamps>, true},  // gzip
+    Format{"\x1f\x8b", ReadGzipped, true},
     Format{"\x1f\x9d", Placed<ReadFitsStamps>, true},  // compress
     Format{"BZh", Placed<ReadFitsStamps>, true},
     Format{"\x89PNG", Placed<ReadPngStamp>},
@@ -45,9 +51,9 @@ constexpr std::array kFormats = {
     Format{std::string_view("\0", 1), ReadAlertPacket},
 };
 
-}  // namespace
-
-absl::Status ReadStampFile(const std::string& name, const StampOptions& options, RowSink sink) {
+absl::Status ReadByContent(const std::string& name, StampOptions options, Plane lone_plane,
+                           RowSink sink) {
+  options.lone_plane = lone_plane;
   const FitsName parsed = FitsName::Parse(name);
   RB_RETURN_IF_ERROR(CheckInputFile(parsed.path));
   const std::string start = FirstBytes(parsed.path, 8);
@@ -62,10 +68,82 @@ absl::Status ReadStampFile(const std::string& name, const StampOptions& options,
   return Invalid(name, ": this is neither .npy, FITS, PNG, JPEG nor Avro");
 }
 
-void ReadStamps(const std::string& name, const StampOptions& options, RowSink sink) {
-  WalkFiles(name, [&](const std::string& file, const absl::Status& found) {
-    const absl::Status status = found.ok() ? ReadStampFile(file, options, sink) : found;
+// Absent where the file holds anything but one stamp of that plane, as an array of many does.
+std::optional<absl::StatusOr<Candidate>> ReadLoneStamp(const std::string& name,
+                                                       const StampOptions& options, Plane plane) {
+  size_t rows = 0;
+  std::optional<absl::StatusOr<Candidate>> lone;
+  const absl::Status status =
+      ReadByContent(name, options, plane, [&](const std::string&, absl::StatusOr<Candidate> row) {
+        if (rows++ == 0) lone = std::move(row);
+      });
+  if (!status.ok()) return status;
+  if (rows != 1) return std::nullopt;
+  if (lone->ok() && ((*lone)->planes().size() > 1 || (**lone)[plane].empty())) return std::nullopt;
+  return lone;
+}
+
+// Absent where its files are not the planes of one candidate after all.
+std::optional<absl::StatusOr<Candidate>> ReadGroup(const PlaneFiles::Group& files,
+                                                   const StampOptions& options) {
+  auto whole = ReadLoneStamp(files.back(), options, Plane::kDifference);
+  for (const Plane plane : {Plane::kScience, Plane::kReference}) {
+    const std::string& name = files[static_cast<int>(plane)];
+    if (name.empty() || !whole || !whole->ok()) continue;
+    auto part = ReadLoneStamp(name, options, plane);
+    if (!part || !part->ok()) return part;
+    (**whole)[plane] = std::move((**part)[plane]);
+  }
+  return whole;
+}
+
+absl::Status ReadAs(const std::string& name, const StampOptions& options, Plane lone_plane,
+                    RowSink sink) {
+  const bool by_name = lone_plane != Plane::kDifference && options.planes.empty();
+  return ReadByContent(
+      name, options, lone_plane, [&](const std::string& id, absl::StatusOr<Candidate> row) {
+        if (!by_name || !row.ok() || !(*row)[Plane::kDifference].empty()) {
+          return sink(id, std::move(row));
+        }
+        sink(id, Invalid(name, ": it is named as a ", PlaneName(lone_plane),
+                         " stamp; give it with its difference, in files of one stamp each whose "
+                         "names differ only in that word, or say what it holds with --planes"));
+      });
+}
+
+void ForEachFile(const std::vector<std::string>& names, FileVisitor visit) {
+  for (const std::string& name : names) WalkFiles(name, visit);
+}
+
+}  // namespace
+
+absl::Status ReadStampFile(const std::string& name, const StampOptions& options, RowSink sink) {
+  return ReadAs(name, options, PlaneInName(name).value_or(Plane::kDifference), sink);
+}
+
+void ReadStamps(const std::vector<std::string>& names, const StampOptions& options, RowSink sink) {
+  PlaneFiles groups;
+  if (options.planes.empty()) {
+    ForEachFile(names, [&](const std::string& file, const absl::Status&) { groups.Add(file); });
+  }
+  if (!groups.empty()) {
+    ForEachFile(names,
+                [&](const std::string& file, const absl::Status&) { groups.AddDifference(file); });
+  }
+  const auto report = [&](const std::string& file, const absl::Status& status) {
     if (!status.ok()) sink(file, status);
+  };
+  ForEachFile(names, [&](const std::string& file, const absl::Status& found) {
+    if (!found.ok()) return report(file, found);
+    const PlaneFiles::Group* group = groups.Find(file);
+    if (group == nullptr) return report(file, ReadStampFile(file, options, sink));
+    // A group has its turn with its difference.
+    if (file != group->back()) return;
+    if (auto candidate = ReadGroup(*group, options)) return sink(file, *std::move(candidate));
+    for (const Plane plane : kAllPlanes) {
+      const std::string& name = (*group)[static_cast<int>(plane)];
+      if (!name.empty()) report(name, ReadAs(name, options, plane, sink));
+    }
   });
 }
 

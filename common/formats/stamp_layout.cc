@@ -69,6 +69,7 @@ absl::StatusOr<StampLayout> StampLayout::Infer(std::vector<int64_t> shape,
   if (planes > 3) return Invalid(described, ", but a candidate has at most 3 planes");
   if (layout.rows == 0) return Invalid(described, ", so it holds no stamps");
   RB_ASSIGN_OR_RETURN(layout.planes, ChoosePlanes(planes, named));
+  if (planes == 1 && named.empty()) layout.planes = {options.lone_plane};
   RB_RETURN_IF_ERROR(CheckStampSize(shape[1], shape[0]));
   layout.height = shape[0];
   layout.width = shape[1];

@@ -2,33 +2,38 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/formats/sky_position.h"
-#include "common/image/image.h"
+#include "common/formats/wcs_lookup.h"
 
 struct wcsprm;  // NOLINT(readability-identifier-naming): wcslib's.
 
 namespace rbserve {
 
-// A frame's world coordinates through wcslib, with SIP or TPV distortion. For one thread.
-class Wcs {
- public:
-  // NOT_FOUND where the cards have no celestial coordinates. Any other error says why theirs are
-  // no use.
-  static absl::StatusOr<Wcs> FromHeader(const std::string& cards);
-
-  std::optional<SkyPosition> ToSky(Position position);
-
- private:
-  explicit Wcs(std::shared_ptr<wcsprm> system) : system_(std::move(system)) {}
-
-  std::shared_ptr<wcsprm> system_;
+// What a file holds of its world coordinates.
+struct WcsHeader {
+  HeaderCards cards;
+  absl::StatusOr<std::vector<LookupTable>> tables = std::vector<LookupTable>();
 };
 
-// Those of a header's cards that hold its WCS.
-std::vector<std::string> WcsCards(const std::string& cards);
+// A frame's world coordinates through wcslib, with their distortion. For one thread.
+class Wcs {
+ public:
+  // NOT_FOUND where there are no celestial coordinates. Any other error says why they are no use.
+  static absl::StatusOr<Wcs> FromHeader(const WcsHeader& header);
+
+  std::optional<SkyPosition> ToSky(Position position);
+  // Absent where the solution does not reach, far off the frame.
+  std::optional<Position> ToPixel(SkyPosition sky);
+
+ private:
+  Wcs(std::shared_ptr<wcsprm> system, std::vector<LookupTable> tables)
+      : system_(std::move(system)), tables_(std::move(tables)) {}
+
+  std::shared_ptr<wcsprm> system_;
+  std::vector<LookupTable> tables_;
+};
 
 }  // namespace rbserve

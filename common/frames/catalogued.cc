@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
+#include "common/base/status.h"
+#include "common/frames/astrometry.h"
 #include "common/sky/forced.h"
 #include "common/sky/point_index.h"
 #include "common/sky/stellarity.h"
@@ -17,6 +18,16 @@ constexpr double kMatchRadius = 1;
 constexpr double kLeastMatched = 0.3;
 
 }  // namespace
+
+absl::StatusOr<std::vector<CatalogueRow>> ReadCatalogueOn(const std::string& name,
+                                                          const SubtractedFrame& frame) {
+  RB_ASSIGN_OR_RETURN(std::vector<CatalogueRow> rows, ReadCatalogue(name));
+  if (rows.empty() || !rows[0].sky) return rows;
+  RB_ASSIGN_OR_RETURN(Astrometry astrometry,
+                      About(name + ": its RA and Dec need a WCS", Astrometry::Of(frame)));
+  for (CatalogueRow& row : rows) row.position = astrometry.ToPixel(*row.sky).value_or(row.position);
+  return rows;
+}
 
 Catalogued MeasureAt(const std::vector<CatalogueRow>& rows, const DetectedFrame& frame,
                      float threshold) {
@@ -46,15 +57,15 @@ Catalogued MeasureAt(const std::vector<CatalogueRow>& rows, const DetectedFrame&
   for (size_t i = 0; i < unmatched_rows.size(); ++i) {
     catalogued.sources[unmatched_rows[i]].stellarity = sources[found.sources.size() + i].stellarity;
   }
-  catalogued.fits =
-      catalogued.matches >= kLeastMatched * std::min(rows.size(), found.sources.size());
+  const size_t possible = std::min(rows.size(), std::max<size_t>(found.sources.size(), 1));
+  catalogued.fits = catalogued.matches >= kLeastMatched * possible;
   return catalogued;
 }
 
 std::string DescribeMisfit(const Catalogued& catalogued) {
   return absl::StrCat("only ", catalogued.matches, " of its ", catalogued.sources.size(),
-                      " positions lie on a source, so it may be of another frame, or count pixels "
-                      "from 0 and not from 1");
+                      " positions lie on a source, so it may be of another field, have x and y "
+                      "swapped, or count pixels from 0 and not from 1");
 }
 
 }  // namespace rbserve

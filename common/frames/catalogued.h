@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/formats/catalogue.h"
-#include "common/frames/frame_reader.h"
+#include "common/frames/subtractor.h"
 
 namespace rbserve {
 
@@ -16,6 +16,10 @@ struct Catalogued {
   // the pixels, and `area` is as SExtractor's ISOAREA_IMAGE.
   std::vector<Source> sources;
 };
+
+// With RA and Dec turned into the pixels of `frame`. Errors name the file.
+absl::StatusOr<std::vector<CatalogueRow>> ReadCatalogueOn(const std::string& name,
+                                                          const SubtractedFrame& frame);
 
 // `threshold` is the one that `frame` was detected at.
 Catalogued MeasureAt(const std::vector<CatalogueRow>& rows, const DetectedFrame& frame,

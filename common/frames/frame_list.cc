@@ -71,6 +71,9 @@ absl::StatusOr<std::vector<FrameFiles>> FromTable(const FrameListOptions& option
                                                      {"referencemask"},
                                                      {"exposures"},
                                                      {"field"}}));
+  if (!table.Has("science") && !(needs == Needs::kAnything && table.Has("difference"))) {
+    return table.LacksColumns("one named science");
+  }
   if (table.rows() == 0) return table.Error("it lists no frames");
   std::vector<FrameFiles> frames;
   for (size_t row = 0; row < table.rows(); ++row) {

@@ -17,8 +17,14 @@ absl::StatusOr<size_t> ForEachFrame(std::string_view title, size_t count, int th
   std::atomic<size_t> left_out = 0;
   Progress progress(title, count);
   ParallelFor(count, threads, [&](size_t i) {
-    if (const absl::Status status = work(i); !status.ok()) {
-      Say(absl::StrCat("left out ", status.message()));
+    absl::Status status;
+    try {
+      status = work(i);
+    } catch (const std::bad_alloc&) {
+      status = absl::ResourceExhaustedError(absl::StrCat("frame ", i + 1, ": out of memory"));
+    }
+    if (!status.ok()) {
+      Warn(absl::StrCat("left out ", status.message()));
       ++left_out;
     }
     progress.Advance();

@@ -1,6 +1,28 @@
 #include "common/frames/frame_options.h"
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
+
 namespace rbserve {
+namespace {
+
+void AddMaskBitsOption(CLI::App& app, const std::string& name, std::optional<MaskBits>& bits,
+                       const std::string& help) {
+  const auto parse = [&bits, name](const std::string& text) {
+    bits = 0;
+    if (text == "none") return;
+    for (const std::string_view one : absl::StrSplit(text, ',')) {
+      int bit = 0;
+      if (!absl::SimpleAtoi(one, &bit) || bit < 0 || bit > 63) {
+        throw CLI::ValidationError(name, text + " is neither bits from 0 to 63 nor none");
+      }
+      *bits |= MaskBits{1} << bit;
+    }
+  };
+  app.add_option_function<std::string>(name, parse, help)->type_name("N,...")->group("FRAMES");
+}
+
+}  // namespace
 
 void AddFrameListOptions(CLI::App& app, FrameListOptions& options) {
   CLI::Option* science =
@@ -26,7 +48,8 @@ void AddMaskOptions(CLI::App& app, FrameListOptions& options) {
 
 void AddCatalogueOption(CLI::App& app, FrameListOptions& options) {
   app.add_option("--catalogue,--catalog", options.catalogue,
-                 "One frame's SExtractor catalogue, in place of detecting")
+                 "One frame's catalogue, in place of detecting: SExtractor's, photutils's, or x "
+                 "and y or ra and dec")
       ->type_name("FILE")
       ->excludes("--frames");
 }
@@ -35,6 +58,11 @@ void AddFrameOptions(CLI::App& app, FrameOptions& options) {
   const auto add = [&](const char* name, auto& value, const char* description) {
     return app.add_option(name, value, description)->group("FRAMES");
   };
+  AddMaskBitsOption(app, "--mask-bits", options.mask_bits,
+                    "The bits, from 0, that mask in --mask or else in the frame's own mask, or "
+                    "none. By default, all but those that the header calls harmless");
+  AddMaskBitsOption(app, "--reference-mask-bits", options.reference_mask_bits,
+                    "Those for the reference, where they differ");
   add("--gain", options.calibration.gain, "Electrons a count, in place of the header's")
       ->check(Positive());
   add("--saturation", options.calibration.saturation,

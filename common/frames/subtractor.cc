@@ -1,9 +1,12 @@
 #include "common/frames/subtractor.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/base/parallel.h"
+#include "common/base/resources.h"
 #include "common/base/status.h"
+#include "common/frames/given_difference.h"
 #include "common/sky/quality.h"
 
 namespace rbserve {
@@ -13,7 +16,41 @@ Exposure AsExposure(const DetectedFrame& detected) {
   return {detected.frame.image, detected.found};
 }
 
+int FramesAtOnce(int threads, const std::vector<FrameFiles>& frames) {
+  if (threads == 1 || frames.size() == 1) return 1;
+  int64_t pixels = 0;
+  int64_t reference_pixels = 0;
+  std::set<std::string> references = {""};
+  for (const FrameFiles& files : frames) {
+    const Plane role = files.science.empty() ? Plane::kDifference : Plane::kScience;
+    pixels = std::max(pixels, CountFramePixels(files.name(), role));
+    if (!references.insert(files.reference).second) continue;
+    reference_pixels =
+        std::max(reference_pixels, CountFramePixels(files.reference, Plane::kReference));
+  }
+  const int64_t fit = FramesThatFit(AvailableMemory(), pixels, reference_pixels,
+                                    /*share_reference=*/references.size() <= 2);
+  return std::min<int64_t>({threads, fit, std::ssize(frames)});
+}
+
 }  // namespace
+
+int64_t FramesThatFit(int64_t memory, int64_t pixels, int64_t reference_pixels,
+                      bool share_reference) {
+  // The peak of `inject`, which needs most, with a tenth to spare.
+  constexpr int64_t kBytesAPixel = 54;
+  constexpr int64_t kBytesAReferencePixel = 18;
+  constexpr int64_t kBytesAThread = 32 << 20;
+  const int64_t reference = kBytesAReferencePixel * reference_pixels;
+  const int64_t each = kBytesAPixel * pixels + kBytesAThread + (share_reference ? 0 : reference);
+  return std::max<int64_t>((memory - (share_reference ? reference : 0)) / each, 1);
+}
+
+Subtractor::Subtractor(const FrameOptions& options, int threads,
+                       const std::vector<FrameFiles>& frames)
+    : options_(options),
+      frames_at_once_(FramesAtOnce(threads, frames)),
+      threads_a_frame_(threads / frames.size()) {}
 
 Candidate SubtractedFrame::Stamps(Position at, int size) const {
   Candidate stamps;
@@ -40,7 +77,7 @@ absl::StatusOr<std::shared_ptr<const DetectedFrame>> Subtractor::ReadReference(
     const auto known = std::ranges::find(recent_, names, &Reference::names);
     entry =
         known != recent_.end() ? *known : recent_.emplace_back(std::make_shared<Reference>(names));
-    if (recent_.size() > capacity_) recent_.pop_front();
+    if (std::ssize(recent_) > frames_at_once_) recent_.pop_front();
   }
   std::call_once(entry->once,
                  [&] { entry->detected = ReadAndDetect(files, Plane::kReference, options_); });
@@ -61,8 +98,14 @@ absl::Status Subtractor::CheckSharedFiles(const std::vector<FrameFiles>& frames)
 absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFrame& reference,
                                       SubtractedFrame& out) const {
   const Frame& science = out.science.frame;
+  if (files.difference.empty()) {
+    // Clipping a sixth of the science frame's sky adds a fifth to a faint source's flux.
+    RB_RETURN_IF_ERROR(About("the frame", CheckSkyNotClipped(science.image, 0.1)));
+    RB_RETURN_IF_ERROR(About("the reference", CheckSkyNotClipped(reference.frame.image, 0.35)));
+  }
   RB_ASSIGN_OR_RETURN(out.alignment, Align(out.science.found, reference.found, threads_a_frame_));
-  out.reference_header = reference.frame.header;
+  out.reference_wcs = reference.frame.wcs;
+  out.reference_own_mask = reference.frame.own_mask;
   if (files.difference.empty()) {
     RB_ASSIGN_OR_RETURN(out.subtraction,
                         Subtraction::Fit(AsExposure(out.science), AsExposure(reference),
@@ -78,14 +121,19 @@ absl::Status Subtractor::UseReference(const FrameFiles& files, const DetectedFra
 
 absl::Status Subtractor::MakeDifference(SubtractedFrame& out) const {
   const Frame& science = out.science.frame;
-  Frame difference{out.subtraction->Difference(science.image), science.calibration, science.mjd,
-                   science.header};
+  Frame difference{.image = out.subtraction->Difference(science.image),
+                   .calibration = science.calibration,
+                   .mjd = science.mjd,
+                   .wcs = science.wcs,
+                   .zero_point_doubt = science.zero_point_doubt,
+                   .is_bayer = science.is_bayer};
   difference.calibration.saturation.reset();
   RB_ASSIGN_OR_RETURN(out.difference,
                       DetectIn(std::move(difference), Plane::kDifference, options_));
   // In a sparse field, new sources may outnumber the stars.
   std::vector<Source> stars(out.alignment->matches.size());
   std::ranges::transform(out.alignment->matches, stars.begin(), &Alignment::Match::science);
+  RB_RETURN_IF_ERROR(CheckLinearity(out.science.found, out.difference.found, stars));
   RB_RETURN_IF_ERROR(CheckSubtraction(out.science.found, out.difference.found, stars));
   return CheckResiduals(out.science.found, out.difference.found, stars);
 }
@@ -117,6 +165,8 @@ absl::StatusOr<SubtractedFrame> Subtractor::Subtract(const FrameFiles& files) {
     RB_RETURN_IF_ERROR(About(
         files.difference,
         CheckSubtraction(out.science.found, out.difference.found, out.science.found.sources)));
+    RB_RETURN_IF_ERROR(About(files.difference, CheckSameExposure(out.science, out.difference)));
+    SettleZeroPoint(out.science, options_, out.difference);
   }
   if (files.reference.empty()) return out;
   RB_RETURN_IF_ERROR(About(files.science, reference.status()));

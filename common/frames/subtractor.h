@@ -19,18 +19,25 @@ struct SubtractedFrame {
   DetectedFrame difference;
   // These need a reference.
   Image reference;  // On the science frame's pixels.
-  std::string reference_header;
+  WcsHeader reference_wcs;
+  std::optional<Mask> reference_own_mask;  // On the reference's pixels.
   std::optional<Alignment> alignment;
   std::optional<Subtraction> subtraction;  // Absent where the difference came as a file.
 };
+
+// How many frames of up to `pixels` can be worked on in `memory` bytes. At least 1.
+int64_t FramesThatFit(int64_t memory, int64_t pixels, int64_t reference_pixels,
+                      bool share_reference);
 
 // Reads a reference once for all the frames that come near each other with it.
 // Safe to call from many threads.
 class Subtractor {
  public:
-  // For a run of `frames` frames on `threads` threads.
-  Subtractor(const FrameOptions& options, int threads, size_t frames)
-      : options_(options), capacity_(threads), threads_a_frame_(threads / frames) {}
+  // For a run of those frames on up to `threads` threads.
+  Subtractor(const FrameOptions& options, int threads, const std::vector<FrameFiles>& frames);
+
+  // How many the threads and the memory allow to be worked on at once.
+  int frames_at_once() const { return frames_at_once_; }
 
   // Takes the difference from `files` if they have one. Fails, with the file and the cause, for
   // clouds, a failed alignment or a failed subtraction.
@@ -47,7 +54,7 @@ class Subtractor {
                             SubtractedFrame& out) const;
 
   FrameOptions options_;
-  size_t capacity_;
+  int frames_at_once_;
   int threads_a_frame_;
   std::mutex mutex_;
   std::deque<std::shared_ptr<Reference>> recent_;

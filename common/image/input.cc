@@ -57,18 +57,6 @@ RB_VECTORISED bool MostlyAtOrAbove(const Image& image, float level) {
   return lead > 0;
 }
 
-// Whether the central 3×3 pixels average more than 3 sigma below the sky.
-bool IsDeepDip(const Image& crop) {
-  const std::vector<float> core = PresentPixels(Crop(crop, Middle(crop), 3));
-  double level = 0;
-  for (const float pixel : core) level += double{pixel} / core.size();
-  // Spares most stamps two medians.
-  if (!MostlyAtOrAbove(crop, level)) return false;
-  const std::vector<float> present = PresentPixels(crop);
-  const double sky = Median(present);
-  return level < sky - 3 * RobustSigma(present, sky);
-}
-
 // The first pixel and the length of what a model of `size` sees on one axis, if it pads for itself.
 std::pair<int, int> Window(int length, double source, int size) {
   if (length <= size) return {0, length};
@@ -105,6 +93,24 @@ absl::StatusOr<Image> WholeStamp(const Candidate& candidate, Plane plane, const 
   for (int y = 0; y < height; ++y) std::copy_n(&stamp(left, bottom + y), width, &window(0, y));
   RB_RETURN_IF_ERROR(CheckVaries(window, PlaneName(plane)));
   return window;
+}
+
+// braai pads a small stamp on its high sides, which is right only for one that a chip's edge cut
+// off. Its source is then as far from the other side as in a whole stamp.
+absl::Status CheckCutOffAtEdge(const Image& stamp, std::optional<Position> source, int size) {
+  const int middle = size / 2 + 1;
+  const auto fits = [&](int length, std::optional<double> at) {
+    if (length >= size) return true;
+    if (!at) return length >= middle && stamp.width() != stamp.height();
+    return length >= middle - 1 &&
+           std::min(std::abs(*at - middle), std::abs(length + 1 - *at - middle)) <= 1.5;
+  };
+  if (fits(stamp.width(), source ? std::optional(source->x) : std::nullopt) &&
+      fits(stamp.height(), source ? std::optional(source->y) : std::nullopt)) {
+    return absl::OkStatus();
+  }
+  return Invalid("the stamp is ", SizeText(stamp), " but the model needs ", size, "×", size,
+                 ", or such a stamp that a chip's edge has cut off");
 }
 
 // A stamp that is cut off, and has no position, has no centre to check.
@@ -161,6 +167,17 @@ void ScaleMasked(const View& view, const InputSpec& spec, absl::Span<float> row)
 
 }  // namespace
 
+bool IsDeepDip(const Image& crop) {
+  const std::vector<float> core = PresentPixels(Crop(crop, Middle(crop), 3));
+  double level = 0;
+  for (const float pixel : core) level += double{pixel} / core.size();
+  // Spares most stamps two medians.
+  if (!MostlyAtOrAbove(crop, level)) return false;
+  const std::vector<float> present = PresentPixels(crop);
+  const double sky = Median(present);
+  return level < sky - 3 * RobustSigma(present, sky);
+}
+
 Image Upright(Image stamp, Plane plane, const Candidate& candidate) {
   if (plane == Plane::kDifference && candidate.difference_is_dip) return Negated(std::move(stamp));
   return stamp;
@@ -180,6 +197,7 @@ absl::StatusOr<View> CropToView(const Candidate& candidate, const InputSpec& spe
   }
   if (spec.scaling != Scaling::kBraai) return CentredView(candidate, spec);
   const Image& first = candidate[spec.planes.front()];
+  RB_RETURN_IF_ERROR(CheckCutOffAtEdge(first, candidate.position, spec.size));
   if (!candidate.position && std::min(first.width(), first.height()) < spec.size) {
     return UnplacedView(candidate, spec);
   }

@@ -61,6 +61,9 @@ struct View {
   std::vector<std::string> flags;
 };
 
+// Whether the central 3×3 pixels average more than 3 sigma below the sky.
+bool IsDeepDip(const Image& crop);
+
 // `stamp`, which is of that plane of `candidate`, with the sign that makes the source a peak.
 Image Upright(Image stamp, Plane plane, const Candidate& candidate);
 

@@ -8,6 +8,12 @@ namespace rbserve {
 
 inline constexpr int kMaxStampSide = 512;
 inline constexpr int64_t kMaxFramePixels = int64_t{1} << 28;
+inline constexpr size_t kMaxIdBytes = 1024;
+
+inline absl::Status CheckIdLength(std::string_view id) {
+  if (id.size() <= kMaxIdBytes) return absl::OkStatus();
+  return Invalid("the id has ", id.size(), " bytes but the limit is ", kMaxIdBytes);
+}
 
 // Call these before allocating.
 

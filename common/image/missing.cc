@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/base/vectorised.h"
+#include "common/image/sky_statistics.h"
 
 namespace rbserve {
 namespace {
@@ -112,6 +113,47 @@ RB_VECTORISED bool AnyMissing(const std::vector<float>& pixels) {
 void MarkMissing(Image& image) {
   MarkFills(image);
   MarkZeroStrips(image);
+}
+
+void MarkZeroHoles(Image& frame) {
+  const std::vector<float>& pixels = frame.pixels();
+  const size_t zeros = std::ranges::count(pixels, 0.0F);
+  if (zeros == 0 || pixels.size() < 1000 || zeros > 0.45 * pixels.size()) return;
+  const double noise = SampleSky(frame).noise;
+  if (noise == 0) return;
+  // A run's first zero says how often the data themselves are 0.
+  double starts = 0;
+  for (size_t i = 1; i < pixels.size(); ++i) starts += pixels[i] == 0 && pixels[i - 1] != 0;
+  // There are about 4.06^n connected shapes of n pixels.
+  const double growth = 4.06 * std::max(starts, 1.0) / (pixels.size() - zeros);
+  const double too_many =
+      growth < 1 ? std::log(kChance / pixels.size()) / std::log(growth) : HUGE_VAL;
+
+  std::vector<bool> seen(pixels.size());
+  std::vector<std::pair<int, int>> hole;
+  std::vector<float> rim;
+  for (size_t start = 0; start < pixels.size(); ++start) {
+    if (pixels[start] != 0 || seen[start]) continue;
+    seen[start] = true;
+    hole = {{start % frame.width(), start / frame.width()}};
+    rim.clear();
+    for (size_t next = 0; next < hole.size(); ++next) {
+      for (const auto& [dx, dy] : {std::pair{-1, 0}, {1, 0}, {0, -1}, {0, 1}}) {
+        const int x = hole[next].first + dx;
+        const int y = hole[next].second + dy;
+        const float pixel = frame.OrMissing(x, y);
+        if (pixel != 0) {
+          if (!std::isnan(pixel)) rim.push_back(pixel);
+        } else if (auto visited = seen[static_cast<size_t>(y) * frame.width() + x]; !visited) {
+          visited = true;
+          hole.emplace_back(x, y);
+        }
+      }
+    }
+    const size_t high = std::ranges::count_if(rim, [&](float one) { return one > 5 * noise; });
+    if (hole.size() < too_many && 4 * high <= 3 * rim.size()) continue;
+    for (const auto& [x, y] : hole) frame(x, y) = kMissing;
+  }
 }
 
 void EraseMissing(std::vector<float>& pixels) {

@@ -16,6 +16,10 @@ inline bool IsLargestFloat(float pixel) {
 // 1e-30, ATLAS's -31415, and the strips of exact zeros that aligners leave along an edge.
 void MarkMissing(Image& image);
 
+// For a frame: marks the exact zeros within it that are no data, as where a resampler has masked
+// the cores of stars. Those are far below the pixels around them, or too many together for chance.
+void MarkZeroHoles(Image& frame);
+
 void EraseMissing(std::vector<float>& pixels);
 
 // `image`, less the pixels that `other` lacks. They are of one size.

@@ -43,16 +43,27 @@ absl::StatusOr<int> ResolveVersion(const ModelIndex& model, const std::string& s
                      label->second == 0 ? ", as its file does not hold a number" : "",
                      "; the versions are ", Listed(model.versions)));
   }
-  // A folder that was copied without its labels still serves.
-  if (selector == kLatest || selector == kStableLabel) return *model.versions.rbegin();
+  if (selector == kLatest) return *model.versions.rbegin();
+  if (selector == kStableLabel) {
+    if (model.Stable() > 0) return model.Stable();
+    return absl::NotFoundError(absl::StrCat("none of the versions ", Listed(model.versions),
+                                            " is labelled stable; name one, or run: rb-trainer "
+                                            "label NAME@VERSION stable --registry DIR"));
+  }
   if (model.versions.contains(ParseVersion(selector))) return ParseVersion(selector);
-  std::set<std::string> labels = {kLatest, kStableLabel};
+  std::set<std::string> labels = {kLatest};
+  if (model.Stable() > 0) labels.insert(kStableLabel);
   for (const std::string& name : std::views::keys(model.labels)) labels.insert(name);
   return absl::NotFoundError(absl::StrCat("there is no version ", Quoted(selector), "; there are ",
                                           Listed(labels), ", ", Listed(model.versions)));
 }
 
 }  // namespace
+
+int ModelIndex::Stable() const {
+  if (const auto label = labels.find(kStableLabel); label != labels.end()) return label->second;
+  return versions.size() == 1 ? *versions.begin() : 0;
+}
 
 std::string VersionId::Text() const { return absl::StrCat(name, "@", version); }
 
@@ -123,6 +134,14 @@ absl::StatusOr<RegistryIndex> ReadRegistryIndex(const fs::path& registry,
   return index;
 }
 
+absl::StatusOr<std::string> ReadDefaultModel(const fs::path& registry) {
+  const fs::path file = registry / kDefaultModelFile;
+  RB_ASSIGN_OR_RETURN(std::string name, ReadFile(file));
+  absl::StripAsciiWhitespace(&name);
+  RB_RETURN_IF_ERROR(About(file.string(), CheckModelName(name)));
+  return name;
+}
+
 absl::StatusOr<VersionId> Resolve(const RegistryIndex& index, std::string_view model) {
   auto [name, selector] =
       std::pair<std::string, std::string>(absl::StrSplit(model, absl::MaxSplits('@', 1)));
@@ -132,7 +151,10 @@ absl::StatusOr<VersionId> Resolve(const RegistryIndex& index, std::string_view m
     return index.empty() ? "none" : Listed(std::vector(keys.begin(), keys.end()));
   };
   if (model.empty()) {
-    if (index.size() != 1) return Invalid("name a model; the models are: ", names());
+    if (index.size() != 1) {
+      return Invalid("name a model, or choose one with rb-trainer default NAME; the models are: ",
+                     names());
+    }
     name = index.begin()->first;
   }
   const auto found = index.find(name);

@@ -14,6 +14,8 @@ namespace rbserve {
 inline constexpr const char* kStableLabel = "stable";
 inline constexpr const char* kLatest = "latest";
 inline constexpr const char* kLabelsFolder = "labels";
+// No model can have this name.
+inline constexpr const char* kDefaultModelFile = "_default";
 
 struct VersionId {
   auto operator<=>(const VersionId&) const = default;
@@ -27,6 +29,9 @@ struct VersionId {
 };
 
 struct ModelIndex {
+  // The label's version or, with no such label, the only version there is. 0 otherwise.
+  int Stable() const;
+
   std::set<int> versions;
   std::map<std::string, int> labels;  // 0 for a label whose file is damaged.
 };
@@ -46,6 +51,9 @@ absl::StatusOr<ModelIndex> ReadModelIndex(const std::filesystem::path& model_fol
 absl::StatusOr<RegistryIndex> ReadRegistryIndex(
     const std::filesystem::path& registry,
     std::map<std::string, absl::Status>* unreadable = nullptr);
+
+// The model for calls that name none. NOT_FOUND where the registry records none.
+absl::StatusOr<std::string> ReadDefaultModel(const std::filesystem::path& registry);
 
 // `model` is NAME, NAME@3, NAME@LABEL, NAME@latest, or empty where there is one model.
 // NOT_FOUND comes with the names that exist. Touches no file.

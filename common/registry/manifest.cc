@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_replace.h"
+#include "common/base/checksum.h"
 #include "common/base/files.h"
 #include "common/base/status.h"
 #include "common/image/limits.h"
@@ -19,6 +21,12 @@ absl::StatusOr<v1::Manifest> Parse(const std::string& json) {
                    " but this release reads up to ", kManifestFormatVersion, "; upgrade rbserve");
   }
   RB_RETURN_IF_ERROR(parsed);
+  if (const std::string& checksum = manifest.manifest_sha256();
+      !checksum.empty() && Sha256(absl::StrReplaceAll(json, {{checksum, ""}})) != checksum) {
+    return absl::DataLossError(
+        "it was changed after it was published, as its manifest_sha256 shows; restore it, and use "
+        "rb-trainer calibrate or a client's --threshold for another threshold");
+  }
   if (manifest.format_version() == 0) return Invalid("it has no format_version");
   const float threshold = manifest.threshold().value();
   if (!(threshold > 0 && threshold <= 1)) {
@@ -35,6 +43,14 @@ absl::StatusOr<v1::Manifest> ReadManifest(const fs::path& version_folder) {
   RB_RETURN_IF_ERROR(CheckWithin(version_folder, kManifestFile));
   RB_ASSIGN_OR_RETURN(const std::string json, ReadFile(path));
   return About(path.string(), Parse(json));
+}
+
+absl::StatusOr<std::string> EncodeManifest(v1::Manifest manifest) {
+  manifest.clear_manifest_sha256();
+  // From one serialisation, since the order of a map's entries may differ between two.
+  RB_ASSIGN_OR_RETURN(std::string json, ToJson(manifest));
+  constexpr std::string_view kBeforeValue = "\"manifest_sha256\": \"";
+  return json.insert(json.rfind(kBeforeValue) + kBeforeValue.size(), Sha256(json));
 }
 
 absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message) {

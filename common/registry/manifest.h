@@ -12,8 +12,11 @@ namespace rbserve {
 inline constexpr int kManifestFormatVersion = 1;
 inline constexpr const char* kManifestFile = "manifest.json";
 
-// Refuses a newer format, and values that no trainer could have written.
+// Refuses a newer format, a failed checksum, and values that no trainer could have written.
 absl::StatusOr<v1::Manifest> ReadManifest(const std::filesystem::path& version_folder);
+
+// The text of manifest.json, with its own checksum.
+absl::StatusOr<std::string> EncodeManifest(v1::Manifest manifest);
 
 absl::StatusOr<std::string> ToJson(const google::protobuf::Message& message);
 

@@ -6,6 +6,7 @@
 #include "common/base/checksum.h"
 #include "common/base/file_lock.h"
 #include "common/base/files.h"
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "common/registry/manifest.h"
 #include "common/registry/probes.h"
@@ -24,18 +25,8 @@ absl::Status Complete(Draft& draft, const ModelDecoder& decode) {
   manifest.mutable_probes()->mutable_scores()->Assign(scores.begin(), scores.end());
   manifest.set_format_version(kManifestFormatVersion);
   for (const auto& [name, bytes] : draft.files) (*manifest.mutable_sha256())[name] = Sha256(bytes);
-  RB_ASSIGN_OR_RETURN(draft.files[kManifestFile], ToJson(manifest));
+  RB_ASSIGN_OR_RETURN(draft.files[kManifestFile], EncodeManifest(manifest));
   return absl::OkStatus();
-}
-
-absl::Status WriteVersionNumber(const fs::path& file, int version) {
-  return WriteFile(file, absl::StrCat(version, "\n"), /*overwrite=*/true);
-}
-
-absl::Status WriteLabel(const fs::path& registry, const VersionId& id, const std::string& label) {
-  const fs::path folder = registry / id.name / kLabelsFolder;
-  RB_RETURN_IF_ERROR(MakeFolders(folder));
-  return WriteVersionNumber(folder / label, id.version);
 }
 
 // Runs `change` while no other process changes this model.
@@ -48,54 +39,84 @@ auto Locked(const fs::path& model_folder, Change change) -> decltype(change()) {
 
 // Numbers the staged version, moves it into place and settles `stable`. Needs the lock.
 absl::StatusOr<Published> Install(const fs::path& registry, const std::string& name,
-                                  Staging& staging, bool promote) {
+                                  Staging& staging, const PublishOptions& options) {
   RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / name));
   const int newest = model.versions.empty() ? 0 : *model.versions.rbegin();
-  const auto label = model.labels.find(kStableLabel);
-  const int stable = label == model.labels.end() ? newest : label->second;
-  // With no label the newest version serves. Pin that one, or the new one would take its traffic.
-  if (label == model.labels.end() && newest > 0) {
-    RB_RETURN_IF_ERROR(WriteLabel(registry, {name, newest}, kStableLabel));
+  // A lone version serves with no label, and would stop once it has company.
+  if (model.Stable() > 0 && !model.labels.contains(kStableLabel)) {
+    RB_RETURN_IF_ERROR(WriteLabel(registry, {name, newest}, kStableLabel, SetBy::kPerson));
   }
 
   // The counter outlives a deleted version, so that no number is used twice.
   const fs::path counter = registry / name / "last_version";
   const VersionId id{name, std::max(newest, ReadVersionNumber(counter)) + 1};
-  RB_RETURN_IF_ERROR(WriteVersionNumber(counter, id.version));
+  RB_RETURN_IF_ERROR(WriteFile(counter, absl::StrCat(id.version, "\n"), /*overwrite=*/true));
   RB_RETURN_IF_ERROR(staging.Commit(id.Folder(registry), /*overwrite=*/false));
-  if (!promote && newest > 0) return Published{id, stable};
+  if (!options.promote && newest > 0) return Published{id, model.Stable()};
   RB_RETURN_IF_ERROR(About(id.Text() + " is published, but could not be labelled",
-                           WriteLabel(registry, id, kStableLabel)));
+                           WriteLabel(registry, id, kStableLabel, options.by)));
   return Published{id, id.version};
+}
+
+// Calls that name no model get a registry's only one, and must go on getting it beside a second.
+absl::Status KeepDefaultModel(const fs::path& registry, const std::string& name) {
+  std::map<std::string, absl::Status> unreadable;
+  RB_ASSIGN_OR_RETURN(const RegistryIndex index, ReadRegistryIndex(registry, &unreadable));
+  if (!unreadable.empty()) return absl::OkStatus();
+  if (index.empty()) return SetDefaultModel(registry, name);
+  if (index.size() > 1 || !absl::IsNotFound(ReadDefaultModel(registry).status())) {
+    return absl::OkStatus();
+  }
+  return SetDefaultModel(registry, index.begin()->first);
+}
+
+absl::StatusOr<ModelIndex> ReadModelWith(const fs::path& registry, const VersionId& id) {
+  RB_ASSIGN_OR_RETURN(ModelIndex model, ReadModelIndex(registry / id.name));
+  if (!model.versions.contains(id.version)) return absl::AbortedError(id.Text() + " is gone");
+  return model;
 }
 
 }  // namespace
 
 absl::StatusOr<Published> Publish(const fs::path& registry, const std::string& name, Draft draft,
-                                  const ModelDecoder& decode, bool promote) {
+                                  const ModelDecoder& decode, const PublishOptions& options) {
   RB_RETURN_IF_ERROR(CheckModelName(name));
   RB_RETURN_IF_ERROR(Complete(draft, decode));
   Staging staging(registry / name);
+  RB_RETURN_IF_ERROR(staging.status());
   RB_RETURN_IF_ERROR(MakeFolders(staging.path()));
   for (const auto& [file, bytes] : draft.files) {
     RB_RETURN_IF_ERROR(WriteFile(staging.path() / file, bytes, /*overwrite=*/false));
   }
-
-  return Locked(registry / name, [&] { return Install(registry, name, staging, promote); });
+  if (options.may_be_default) RB_RETURN_IF_ERROR(KeepDefaultModel(registry, name));
+  return Locked(registry / name, [&] { return Install(registry, name, staging, options); });
 }
 
 absl::Status SetLabel(const fs::path& registry, const VersionId& id, const std::string& label,
-                      std::optional<int> only_from) {
+                      SetBy by) {
   RB_RETURN_IF_ERROR(CheckLabelName(label));
   return Locked(registry / id.name, [&]() -> absl::Status {
-    RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / id.name));
-    if (!model.versions.contains(id.version)) return absl::NotFoundError(id.Text() + " is gone");
-    const auto now = model.labels.find(label);
-    if (only_from && (now == model.labels.end() || now->second != *only_from)) {
-      return absl::AbortedError(absl::StrCat(label, " is no longer version ", *only_from));
-    }
-    return WriteLabel(registry, id, label);
+    RB_RETURN_IF_ERROR(ReadModelWith(registry, id).status());
+    return WriteLabel(registry, id, label, by);
   });
+}
+
+absl::Status PromoteAsWatch(const fs::path& registry, const VersionId& id, int from) {
+  return Locked(registry / id.name, [&]() -> absl::Status {
+    RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelWith(registry, id));
+    if (model.Stable() != from) {
+      return absl::AbortedError(absl::StrCat("stable is no longer version ", from));
+    }
+    if (ReadSetBy(registry, {id.name, from}, kStableLabel) == SetBy::kPerson) {
+      return absl::AbortedError(absl::StrCat("a person put stable on version ", from));
+    }
+    return WriteLabel(registry, id, kStableLabel, SetBy::kWatch);
+  });
+}
+
+absl::Status SetDefaultModel(const fs::path& registry, const std::string& name) {
+  RB_RETURN_IF_ERROR(CheckModelName(name));
+  return WriteFile(registry / kDefaultModelFile, name + "\n", /*overwrite=*/true);
 }
 
 absl::StatusOr<std::vector<int>> DeleteUnlabelled(const fs::path& registry, const std::string& name,
@@ -103,6 +124,9 @@ absl::StatusOr<std::vector<int>> DeleteUnlabelled(const fs::path& registry, cons
                                                   absl::FunctionRef<bool(int)> may_go) {
   return Locked(registry / name, [&]() -> absl::StatusOr<std::vector<int>> {
     RB_ASSIGN_OR_RETURN(const ModelIndex model, ReadModelIndex(registry / name));
+    if (model.versions.size() > 1 && !model.labels.contains(kStableLabel)) {
+      return Invalid("no version is labelled stable, so nothing is deleted");
+    }
     std::set<int> unlabelled = model.versions;
     for (const auto& [label, version] : model.labels) {
       if (version == 0) return Invalid("the label ", label, " is damaged, so nothing is deleted");

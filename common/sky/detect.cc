@@ -28,9 +28,14 @@ absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& optio
   // For all that follows detection. Callers spread frames over their own threads.
   [[maybe_unused]] static const bool kSerial = (cv::setNumThreads(0), true);
   RB_ASSIGN_OR_RETURN(const Background background, EstimateBackground(image));
-  Detections found{.signal = image, .rms = background.rms, .saturation = options.saturation};
+  Detections found{.signal = image,
+                   .rms = background.rms,
+                   .saturation = options.saturation,
+                   .noise_correlation = options.noise_correlation};
   // Frames in physical units often keep the gain of their raw counts.
-  if (options.gain > 0.5 / found.rms) found.gain = options.gain;
+  if (options.gain > 0.5 / (found.rms * options.noise_correlation)) {
+    found.gain = *options.gain * options.noise_correlation * options.noise_correlation;
+  }
   for (int y = 0; y < image.height(); ++y) {
     const std::span<float> row(&found.signal(0, y), image.width());
     background.level.SubtractFrom(row, y);
@@ -49,7 +54,7 @@ absl::StatusOr<Detections> Detect(const Image& image, const DetectOptions& optio
   for (size_t i = 0; i < footprints.size(); ++i) {
     Source& source = found.sources[i];
     source.flux *= found.rms;
-    source.flux_error *= found.rms;
+    source.flux_error *= found.rms * found.noise_correlation;
     source.peak = -HUGE_VALF;
     for (const Pixel& p : footprints[i].pixels) {
       source.peak = std::max(source.peak, image(p.x, p.y));

@@ -17,6 +17,8 @@ struct DetectOptions {
   int min_area = 5;
   std::optional<double> gain;        // Without it, flux errors count the sky's noise alone.
   std::optional<double> saturation;  // Estimated from flat-topped stars if absent.
+  // The noise of a sum of n pixels, over sqrt(n) times that of one.
+  double noise_correlation = 1;
 };
 
 struct Detections {
@@ -26,6 +28,7 @@ struct Detections {
   float fwhm = 0;                    // The stars'.
   std::optional<double> saturation;  // As given, or as estimated.
   std::optional<double> gain;        // As given, unless the pixels cannot be in its counts.
+  double noise_correlation = 1;      // As given. `gain` is then that of one pixel.
 };
 
 // Finds positive sources as SExtractor does with its default settings. Uses one thread.

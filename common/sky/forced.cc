@@ -32,7 +32,8 @@ Source MeasureForced(const Image& image, const Detections& found, Position at, f
     return std::ranges::count_if(inside, [&](float value) { return value > level; });
   };
   const double photons = found.gain ? std::max(source.flux, 0.0) / *found.gain : 0;
-  source.flux_error = std::sqrt(inside.size() * std::pow(found.rms, 2) + photons);
+  source.flux_error =
+      found.noise_correlation * std::sqrt(inside.size() * std::pow(found.rms, 2) + photons);
   source.area = above(threshold);
   source.fwhm = 2 * std::sqrt(above(std::ranges::max(inside) / 2) / std::numbers::pi);
   if (found.saturation && source.peak >= *found.saturation) source.flags |= kSaturated;

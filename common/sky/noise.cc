@@ -1,6 +1,7 @@
 #include "common/sky/noise.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "common/base/statistics.h"
@@ -32,6 +33,32 @@ double PixelNoise(const Image& signal) {
   }
   // Noise that was smoothed on purpose, or that is under one count, shows little at this distance.
   return steps.empty() ? 1 : std::max(RobustSigma(steps, 0) / std::sqrt(2), 0.1);
+}
+
+std::optional<double> NoiseCorrelation(const Image& one, const Image& other) {
+  // Leaves out stars and hot pixels, which every exposure shares.
+  constexpr float kHighest = 3;
+  double count = 0;
+  double cross = 0;
+  double one_squared = 0;
+  double other_squared = 0;
+  // Steps between pixels two apart, so that gradients and nebulae do not count.
+  for (int y = 0; y < one.height(); y += 1 + one.height() / 512) {
+    for (int x = 2; x < one.width(); ++x) {
+      const std::array values = {one(x, y), one(x - 2, y), other(x, y), other(x - 2, y)};
+      if (!std::ranges::all_of(values, [](float value) { return std::abs(value) < kHighest; })) {
+        continue;
+      }
+      const double one_step = values[0] - values[1];
+      const double other_step = values[2] - values[3];
+      ++count;
+      cross += one_step * other_step;
+      one_squared += one_step * one_step;
+      other_squared += other_step * other_step;
+    }
+  }
+  if (count < 2500 || one_squared * other_squared == 0) return std::nullopt;
+  return cross / std::sqrt(one_squared * other_squared);
 }
 
 Noise MeasureNoise(const Image& image, const Detections& found) {

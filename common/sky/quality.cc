@@ -1,9 +1,12 @@
 #include "common/sky/quality.h"
 
 #include <algorithm>
+#include <ranges>
+#include <span>
 
 #include "common/base/statistics.h"
 #include "common/base/status.h"
+#include "common/image/missing.h"
 #include "common/sky/noise.h"
 
 namespace rbserve {
@@ -125,6 +128,62 @@ absl::Status CheckSubtraction(const Detections& science, const Detections& diffe
   return Invalid(
       "the subtraction failed: the science frame's stars are still in the difference at ",
       std::round(100 * share), "% of their S/N (", Causes(share > 0), ")");
+}
+
+absl::Status CheckLinearity(const Detections& science, const Detections& difference,
+                            const std::vector<Source>& stars) {
+  constexpr size_t kMostStars = 200;
+  constexpr double kLeastTrend = 0.05;
+  std::vector<std::pair<float, float>> by_peak;  // With the share of its light that is left.
+  for (const Source& star : stars) {
+    if (by_peak.size() == kMostStars) break;
+    // Detectors themselves are seldom linear near saturation.
+    if (star.snr() < 15 || star.peak > 0.5 * science.saturation.value_or(HUGE_VAL)) continue;
+    const Light before = LightAround(science.signal, star);
+    const Light after = LightAround(difference.signal, star);
+    if (after.missing > 0 || before.net <= 0) continue;
+    by_peak.emplace_back(star.peak, after.net * difference.rms / (before.net * science.rms));
+  }
+  if (by_peak.size() < 8) return absl::OkStatus();
+  std::ranges::sort(by_peak, std::greater());
+  const auto shares = [&](size_t first, size_t end) {
+    const auto values = std::views::values(std::span(by_peak).subspan(first, end - first));
+    return std::vector<float>(values.begin(), values.end());
+  };
+  const size_t count = std::max<size_t>(by_peak.size() / 10, 3);
+  const std::vector<float> bright = shares(0, count);
+  const std::vector<float> next = shares(count, std::min(4 * count, by_peak.size()));
+  const std::vector<float> faint = shares(std::min(3 * count, by_peak.size() / 2), by_peak.size());
+  const double trend = Median(bright) - Median(faint);
+  // Colour and variability scatter the stars, but give no trend. A median's error is 1.25 times a
+  // mean's.
+  const double error =
+      1.25 * std::hypot(RobustSigma(next, Median(next)) / std::sqrt(count),
+                        RobustSigma(faint, Median(faint)) / std::sqrt(faint.size()));
+  if (std::abs(trend) < std::max(kLeastTrend, 4 * error)) return absl::OkStatus();
+  return Invalid(
+      "the reference or the frame is not linear in flux: against the faint stars, the "
+      "bright ones are ",
+      std::round(100 * std::abs(trend)), "% ", trend > 0 ? "brighter" : "fainter",
+      " in the frame than in the reference (a stretched picture, or saturation that "
+      "--saturation or --reference-saturation should give)");
+}
+
+absl::Status CheckSkyNotClipped(const Image& frame, double most) {
+  std::vector<float> pixels;
+  for (int y = 0; y < frame.height(); y += 1 + frame.height() / 64) {
+    pixels.insert(pixels.end(), frame.Row(y), frame.Row(y) + frame.width());
+  }
+  EraseMissing(pixels);
+  if (pixels.empty()) return absl::OkStatus();
+  const float lowest = std::ranges::min(pixels);
+  const double all = pixels.size();
+  const double at_lowest = std::erase(pixels, lowest);
+  if (at_lowest <= most * all || pixels.empty()) return absl::OkStatus();
+  // In photon counts the next value is common too.
+  if (at_lowest < 2 * std::ranges::count(pixels, std::ranges::min(pixels))) return absl::OkStatus();
+  return Invalid("its sky is clipped at ", lowest, ": ", std::round(100 * at_lowest / all),
+                 "% of its pixels have that one value; give the frame as it was before that");
 }
 
 absl::Status CheckResiduals(const Detections& science, const Detections& difference,

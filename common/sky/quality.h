@@ -17,6 +17,15 @@ absl::Status CheckDifference(const Detections& difference);
 absl::Status CheckSubtraction(const Detections& science, const Detections& difference,
                               const std::vector<Source>& stars);
 
+// Fails if what is left of a star depends on its brightness, as when a frame was stretched. The two
+// must have one size and flux scale.
+absl::Status CheckLinearity(const Detections& science, const Detections& difference,
+                            const std::vector<Source>& stars);
+
+// Fails if more than `most` of the pixels are at the frame's lowest value, and far fewer at the
+// next.
+absl::Status CheckSkyNotClipped(const Image& frame, double most);
+
 // Fails if the stars cancel in sum but not in shape. The two must have one size and flux scale.
 absl::Status CheckResiduals(const Detections& science, const Detections& difference,
                             const std::vector<Source>& stars);

@@ -1,6 +1,7 @@
 #include "common/table/table.h"
 
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <cmath>
 #include <format>
 #include <nlohmann/json.hpp>
@@ -53,19 +54,32 @@ void AddFormatOption(CLI::App& app, Format& format) {
 
 Table::Table(std::ostream& out, Format format, std::vector<std::string> columns)
     : out_(out), format_(format), columns_(std::move(columns)) {
-  if (format_ == Format::kCsv) out_ << absl::StrJoin(columns_, ",") << '\n';
+  if (format_ == Format::kCsv) WriteLine(absl::StrJoin(columns_, ","));
 }
 
 void Table::Print(const std::vector<Cell>& row) {
+  std::string line;
   if (format_ == Format::kCsv) {
-    for (size_t i = 0; i < row.size(); ++i) out_ << (i > 0 ? "," : "") << ToCsv(row[i]);
+    for (size_t i = 0; i < row.size(); ++i) absl::StrAppend(&line, i > 0 ? "," : "", ToCsv(row[i]));
   } else {
     Json object;
     for (size_t i = 0; i < row.size(); ++i) object[columns_[i]] = ToJson(row[i]);
-    // A file's name need not be UTF-8.
-    out_ << object.dump(-1, ' ', false, Json::error_handler_t::replace);
+    // In ASCII, so that no control character is left raw. A file's name need not be UTF-8.
+    line = object.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
   }
-  out_ << '\n';
+  WriteLine(std::move(line));
+}
+
+// The stream would flush in the middle of a row. Whole rows of up to PIPE_BUF are written
+// atomically, so a run that is killed leaves none cut short.
+void Table::WriteLine(std::string line) {
+  line += '\n';
+  if (unflushed_ + line.size() >= PIPE_BUF) {
+    out_.flush();
+    unflushed_ = 0;
+  }
+  out_ << line;
+  unflushed_ += line.size();
 }
 
 }  // namespace rbserve

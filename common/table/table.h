@@ -36,9 +36,12 @@ class Table {
   void Print(const std::vector<Cell>& row);
 
  private:
+  void WriteLine(std::string line);
+
   std::ostream& out_;
   Format format_;
   std::vector<std::string> columns_;
+  size_t unflushed_ = 0;
 };
 
 }  // namespace rbserve

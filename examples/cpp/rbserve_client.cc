@@ -20,8 +20,11 @@ constexpr const char* kServiceConfig = R"({"methodConfig": [{
 Candidate WithCutouts(int64_t id, Cutouts cutouts) {
   Candidate candidate;
   candidate.set_id(std::to_string(id));
-  candidate.mutable_science()->set_fits(std::move(cutouts.science));
-  candidate.mutable_reference()->set_fits(std::move(cutouts.reference));
+  // The model may do without these two.
+  if (!cutouts.science.empty()) candidate.mutable_science()->set_fits(std::move(cutouts.science));
+  if (!cutouts.reference.empty()) {
+    candidate.mutable_reference()->set_fits(std::move(cutouts.reference));
+  }
   candidate.mutable_difference()->set_fits(std::move(cutouts.difference));
   return candidate;
 }

@@ -146,12 +146,12 @@ def alert_candidate(alert: Record) -> scorer_pb2.Candidate:
     """Forwards a decoded alert's cutouts untouched, with the source's position and sign."""
     candidate = scorer_pb2.Candidate(id=_alert_id(alert))
     for plane, field in CUTOUTS.items():
-        cutout = alert[field]
-        if cutout is None:
+        cutout = alert.get(field)
+        data = cutout["stampData"] if isinstance(cutout, dict) else cutout
+        if data:
+            getattr(candidate, plane).fits = data
+        elif plane == "difference":  # The model may do without the others.
             raise ValueError(f"{field} is null")
-        getattr(candidate, plane).fits = (
-            cutout if isinstance(cutout, bytes) else cutout["stampData"]
-        )
     header = _header(candidate.difference.fits)
     if "diaSource" in alert:
         source = alert["diaSource"]

@@ -7,4 +7,4 @@ resources:
   - network-policy.yaml
 images:
   - name: rbserve-server
-    newTag: 0.7.0
+    newTag: 0.8.0

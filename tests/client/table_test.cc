@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "client/batch_stream.h"
-#include "common/cli/console.h"
+#include "common/base/printable.h"
 #include "common/formats/csv.h"
 #include "tests/support/status.h"
 
@@ -14,10 +14,12 @@ TEST(Csv, EscapesOnlyWhatASpreadsheetWouldRun) {
   for (const char* plain : {"1234567890123456789", "-1234567890123456789", "+1.5e-3", "a=b", ""}) {
     EXPECT_EQ(CsvField(plain), plain);
   }
-  for (const std::string formula : {"=1+1", "@SUM(A1)", "-2+3", "+cmd", "\tx", " =1"}) {
+  for (const std::string formula : {"=1+1", "@SUM(A1)", "-2+3", "+cmd", " =1"}) {
     EXPECT_EQ(CsvField(formula), "'" + formula);
   }
-  EXPECT_EQ(CsvField("a,\"b\"\n"), "\"a,\"\"b\"\"\n\"");
+  EXPECT_EQ(CsvField("a,\"b\"\n"), R"("a,""b""\x0a")");
+  EXPECT_EQ(CsvField("\t=1\x1b[2J"), R"(\x09=1\x1b[2J)");
+  EXPECT_EQ(CsvField("a;=1+1; @b;c"), "a;'=1+1; '@b;c");
   EXPECT_EQ(CsvField("=a,b"), "\"'=a,b\"");
 }
 
@@ -40,6 +42,11 @@ TEST(Table, PrintsCsvAndJsonLines) {
 
 TEST(Console, ControlCharactersStayText) {
   EXPECT_EQ(Printable("été\n\x1b[2J"), "été\\x0a\\x1b[2J");
+  EXPECT_EQ(Printable("\u009b2J \x9b \x7f"), R"(\xc2\x9b2J \x9b \x7f)");
+  std::ostringstream out;
+  Table(out, Format::kJson, {"id"}).Print({"\u009b\x7f"});
+  EXPECT_EQ(out.str(), R"({"id":"\u009b\u007f"})"
+                       "\n");
 }
 
 TEST(Batches, ShrinkToFitTheTimeoutOfASlowModel) {

@@ -3,13 +3,17 @@
 #include "common/base/status.h"
 #include "common/formats/alert_files.h"
 #include "common/formats/avro_schema.h"
+#include "common/formats/calibration.h"
 #include "common/formats/catalogue.h"
 #include "common/formats/csv_table.h"
 #include "common/formats/cutout.h"
+#include "common/formats/exposure_time.h"
 #include "common/formats/fits_images.h"
 #include "common/formats/fits_unpack.h"
+#include "common/formats/mask.h"
 #include "common/formats/npy.h"
 #include "common/formats/sky_position.h"
+#include "common/formats/wcs_cards.h"
 #include "common/image/input.h"
 #include "common/image/limits.h"
 #include "common/model/forest/forest_file.h"
@@ -104,6 +108,33 @@ absl::Status NamesTarget(std::string_view bytes) {
   return is_model || is_image || is_angle ? absl::OkStatus() : Invalid("it is none of them");
 }
 
+absl::Status HeaderTarget(std::string_view records) {
+  const HeaderCards header(records);
+  ReadMjd(header).IgnoreError();
+  ReadZeroPoint(header).IgnoreError();
+  ReadHotpantsFluxScale(header).IgnoreError();
+  ReadMaskBits(header);
+  // The rest is wcslib's to parse.
+  return CurrentSolution(header).status();
+}
+
+std::string Header() {
+  return EmptyPrimaryHdu({{"CTYPE1", "'RA---TPV'"},
+                          {"CTYPE2", "'DEC--TPV'"},
+                          {"CRVAL1", "1"},
+                          {"CRVAL2", "2"},
+                          {"CRPIX1", "3"},
+                          {"CRPIX2", "4"},
+                          {"CD1_1", "1E-4"},
+                          {"CD2_2", "1D-4"},
+                          {"DATE-OBS", "'2023-02-25T18:00:37'"},
+                          {"TIMESYS", "'TAI'"},
+                          {"L1ZP", "23"},
+                          {"EXPTIME", "9"},
+                          {"MP_BAD", "0"}})
+      .substr(0, 16 * 80);
+}
+
 Image Stamp() {
   Image stamp(6, 6);
   stamp.pixels() = Ramp(36);
@@ -126,7 +157,7 @@ std::string Request() {
 std::vector<std::string> Containers() {
   const std::string record = ZtfAlert{.cutout = Gzip(SmallFits())}.Record();
   std::vector<std::string> files;
-  for (const char* codec : {"null", "deflate", "snappy"}) {
+  for (const char* codec : {"null", "deflate", "snappy", "zstandard"}) {
     files.push_back(AvroHeader(ZtfSchema(), codec) + AvroBlockOf({record, record}, codec) +
                     AvroBlockOf({record}, codec));
   }
@@ -156,11 +187,12 @@ std::vector<FuzzTarget> FuzzTargets() {
        // zlib passes plain bytes through, so the fuzzer need not get a checksum right.
        FromFile([](const std::string& path) { return UnpackFits(path, CheckStampSize).status(); }),
        {cutout, RubinCutout(Stamp(), {3, 3})}},
+      {"header", HeaderTarget, {Header()}},
       {"request", RequestTarget, {Request(), Gzip(Request())}},
       {"npy",
        Stamps(ReadNpyStamps),
        {Npy("<f4", "6, 6", AsBytes(Ramp(36))),
-        Npy(">i4", "2, 4, 4, 3", BigEndian(Ramp(96)), true)}},
+        Npy(">i4", "2, 6, 6, 3", BigEndian(Ramp(216)), true)}},
       {"csv",
        FromFile(CsvTarget),
        {"name,x\n\"a,\"\"b\",1.5\n", "\xef\xbb\xbfTitle\r\nName;X (px)\r\nb;1,25\r\n"}},

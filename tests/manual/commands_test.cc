@@ -16,7 +16,7 @@ constexpr const char* kPrelude = R"sh(
   rb-server() {
     stop; : >server.log
     "$(type -P rb-server)" "$@" --listen 127.0.0.1:0 2>>server.log & server=$!
-    until address=$(sed -n 's/^listening on //p' server.log); [[ -n $address ]]; do
+    until address=$(sed -n 's/.*] listening on //p' server.log); [[ -n $address ]]; do
       kill -0 $server; sleep 0.05
     done
   }

@@ -30,7 +30,7 @@ TEST_F(Adapting, AutoDoesNotLearnToRejectTheUnlabelledVariablesAndAsteroids) {
       --registry registry --name mine --report report.html
     cmp report.html registry/mine/1/report.html)");
   EXPECT_THAT(out, testing::ContainsRegex("generic@1 +fine-tuned\nAUC"));
-  EXPECT_EQ(MustRun("ls -A registry"), "mine\n");
+  EXPECT_EQ(MustRun("ls -A registry"), "_default\nmine\n");
   EXPECT_EQ(Manifest("mine/1").provenance().settings().at("from"), "generic@1");
 
   StartServer();

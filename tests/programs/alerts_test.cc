@@ -71,7 +71,8 @@ TEST_F(AlertPrograms, HostileFilesAreRefusedUnderAMemoryCap) {
       {members, "that its headers call for"},
       {Gzip(PrimaryHdu(-32, {16'000, 16'000}, "")) + packed, "whole frame"},
       {AvroHeader(ZtfSchema(), "deflate") + AvroBlockOf({zeros}, "deflate"), "limit of 67108864"},
-      {header + AvroLong(1) + AvroLong(1LL << 35) + StarRecord(1), "claims 34359738368"},
+      {header + AvroLong(1) + AvroLong(1LL << 35) + StarRecord(1).substr(0, 9000),
+       "claims 34359738368"},
       {header + AvroBlockOf({AvroLong(1) + AvroLong(1LL << 35)}), "claims 34359738368"},
       {"Obj\x01" + AvroLong(1) + AvroLong(1LL << 35), "claims 34359738368"},
       {AvroHeader(std::string(2'000'000, '[')), "nested deeper"}};
@@ -161,7 +162,7 @@ TEST_F(AlertPrograms, ImportSetTakesAnyMixAndStoresSourcesCentredAndUpright) {
   const Ran ran = Run(
       "rb-trainer import-set --real real packet --bogus bogus --schema alert.avsc --out set.fits");
   EXPECT_EQ(ran.status, 1);
-  EXPECT_THAT(ran.err, HasSubstr("null.avro:0: cutoutScience is null"));
+  EXPECT_THAT(ran.err, HasSubstr("null.avro:0: cutoutDifference is null"));
   const Dataset data = Must(Dataset::Open({Path("set.fits")}));
   ASSERT_EQ(data.index().rows.size(), 4);
   EXPECT_EQ(Must(data.Read(0))[Plane::kDifference](14, 14), 777);
@@ -206,9 +207,12 @@ TEST_F(AlertPrograms, ImportedBraaiGivesItsOwnScoreForEveryRealAlert) {
       "--name braai");
   StartServer();
   const Ran ran = Client("score data/ztf data/alerts");
-  EXPECT_EQ(ran.status, 0) << ran.err;
+  // Those ten are Rubin's, whose stamps are too small for braai.
+  EXPECT_THAT(ran.err, AllOf(HasSubstr("10 of 281 rows"), HasSubstr("needs 63×63")));
   std::map<std::string, double> scores;
-  for (const Row& row : ParseCsv(ran.out)) scores[row.at("id")] = std::stod(row.at("score"));
+  for (const Row& row : ParseCsv(ran.out)) {
+    if (row.at("error").empty()) scores[row.at("id")] = std::stod(row.at("score"));
+  }
   std::string table = Must(ReadFile(Sample("braai/expected.csv")));
   std::erase(table, '\r');
   const std::vector<Row> expected = ParseCsv(table);

@@ -31,6 +31,7 @@ class CatalogueScan : public ProgramTest {
  protected:
   void SetUp() override {
     TrainSmallModel();
+    ShareNoiseWithNoisySky();
     StartServer();
     Image difference = NoisySky(300, 300);
     AddSource(difference, {220.4, 60.7}, 10'000, {.fwhm = 3.3});

@@ -92,6 +92,7 @@ TEST_F(ClientProgram, SplitsWorkThatPassesEitherLimitOfARequest) {
 }
 
 TEST_F(ClientProgram, ScanFindsANewSourceBestFirst) {
+  ShareNoiseWithNoisySky();
   Image difference = NoisySky(300, 300);
   AddSource(difference, {220.4, 60.7}, 10'000, {.fwhm = 3.3});
   AddSource(difference, {4, 150}, 3000, {.fwhm = 3.3});
@@ -119,6 +120,7 @@ TEST_F(ClientProgram, ScanFindsANewSourceBestFirst) {
 }
 
 TEST_F(ClientProgram, ScanOfAQuietFrameIsAnEmptyTable) {
+  ShareNoiseWithNoisySky();
   Save("quiet.fits", {NoisySky(300, 300)});
   const Ran ran = Client("scan --science sky/science/0001.fits --difference quiet.fits");
   EXPECT_EQ(ran.status, 0);

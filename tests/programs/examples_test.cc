@@ -114,7 +114,7 @@ TEST_F(Examples, CppScoresArraysAndAlerts) {
       Lines(Client("score --format json --schema alert.avsc 0 1").out);
   for (const int i : {0, 1})
     EXPECT_EQ(response.results(i).prediction().score(), expected.at(i)["score"].get<float>());
-  EXPECT_THAT(response.results(2).error(), StartsWith("reference"));
+  EXPECT_THAT(response.results(2).error(), StartsWith("the model needs a reference stamp"));
 }
 
 TEST_F(Examples, BothRetryAndBothKeepTheirDeadline) {

@@ -162,7 +162,7 @@ TEST_F(FirstRun, PretrainingRepeatsWithItsSeed) {
   MustRun(pretrain + " --threads 1; " + pretrain +
           " --threads 2; cmp r/g/{1,2}/network.safetensors");
   EXPECT_EQ(MustRun("ls -A r r/g/1 | tr '\\n' ' '"),
-            "r: g  r/g/1: manifest.json network.safetensors probes.bin ");
+            "r: _default g  r/g/1: manifest.json network.safetensors probes.bin ");
 }
 
 class GenericOnRealData : public ProgramTest {

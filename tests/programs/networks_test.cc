@@ -110,7 +110,7 @@ TEST_F(Networks, NothingIsPublishedFromADivergedLossOrWithoutTrueWeights) {
 
 TEST_F(Networks, WeightsComeFromTheHubOnceAndThenFromTheCache) {
   const std::string train =
-      "export XDG_CACHE_HOME=$PWD/cache HF_ENDPOINT=file://$PWD/hub\n"
+      "unset HF_HUB_CACHE; export HF_HOME=$PWD/cache HF_ENDPOINT=file://$PWD/hub\n"
       "rb-trainer train set.fits --recipe mobilenet --input-size 32 --epochs 1 --registry "
       "registry ";
   EXPECT_THAT(Refusal(train + "--name bad"),
@@ -119,11 +119,48 @@ TEST_F(Networks, WeightsComeFromTheHubOnceAndThenFromTheCache) {
   Must(MakeFolders(folder));
   WriteBackboneWeights(folder + "/model.safetensors", "mobilenet");
   EXPECT_THAT(Run(train + "--name first").err, HasSubstr("downloading timm/mobilenetv1"));
-  MustRun("truncate -s 100000 cache/rbserve/timm/*");
-  EXPECT_THAT(Run(train + "--name mended").err, AllOf(HasSubstr("cut off"), HasSubstr("download")));
+  MustRun("truncate -s 100000 cache/hub/models--timm--*/blobs/*");
+  EXPECT_THAT(Run(train + "--name mended").err, AllOf(HasSubstr("SHA-256"), HasSubstr("download")));
   MustRun("rm -r hub\n" + train + "--name second");
   EXPECT_EQ(ManifestOf("first").sha256().at("network.safetensors"),
             ManifestOf("second").sha256().at("network.safetensors"));
+}
+
+TEST_F(Networks, TheHubIsReachedThroughAMirrorWithATokenAndHeldToThePin) {
+  // It redirects to itself and then to a store on another port, which must not get the token.
+  Write("mirror.py", R"(
+import http.server, sys, threading
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        token, stored = self.headers["Authorization"], self.server is store
+        if token != (None if stored else "Bearer secret"):
+            return self.send_error(401)
+        self.send_response(200 if stored else 307)
+        self.send_header("X-Repo-Commit", 40 * "a")
+        self.send_header("Location", f"http://127.0.0.1:{store.server_port}/" if self.path == "/moved" else "/moved")
+        self.end_headers()
+        if stored:
+            self.wfile.write(open("served", "rb").read())
+mirror, store = (http.server.HTTPServer(("127.0.0.1", 0), Handler) for _ in range(2))
+threading.Thread(target=store.serve_forever, daemon=True).start()
+print("port", mirror.server_port, file=sys.stderr, flush=True)
+mirror.serve_forever())");
+  Process mirror(Path(""), "exec python mirror.py");
+  const std::string train =
+      "export no_proxy=127.0.0.1 HF_HUB_CACHE=$PWD/cache HF_ENDPOINT=http://127.0.0.1:" +
+      mirror.AwaitLine("port ") +
+      "\nHF_TOKEN=secret rb-trainer train set.fits --input-size 32 --epochs 1 "
+      "--registry registry --name m --recipe ";
+  WriteBackboneWeights(Path("served"), "mobilenet");
+  MustRun(train + "mobilenet");
+  MustRun("cmp served cache/models--timm--mobilenetv1*/snapshots/aaaa*/model.safetensors");
+  MustRun("rm cache/*/blobs/*; printf x | dd of=served bs=1 seek=999999 conv=notrunc");
+  EXPECT_THAT(Refusal(train + "mobilenet"), HasSubstr("its SHA-256 is"));
+  fs::remove(Path("served"));
+  WriteBackboneWeights(Path("served"), "mobilenet_v2");
+  EXPECT_THAT(Refusal(train + "mobilenet_v2"), HasSubstr("and not 55ea4fb3"));
+  EXPECT_THAT(Refusal(train + "xception"),
+              AllOf(HasSubstr("legacy_xception"), HasSubstr("--weights")));
 }
 
 TEST_F(Networks, CudaWithoutAGpuIsRefusedWithTheCause) {

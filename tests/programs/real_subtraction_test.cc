@@ -37,7 +37,7 @@ double ResidualRatio(const SubtractedFrame& frame, const Image& theirs) {
 TEST_F(RealSubtraction, EverySaaoFrameLeavesSmallerResidualsThanItsPublishedDifference) {
   const std::vector<fs::path> frames(fs::directory_iterator(Sample("saao/science")), {});
   ASSERT_EQ(frames.size(), 62);
-  Subtractor subtractor({}, 2, frames.size());
+  Subtractor subtractor({}, 2, std::vector<FrameFiles>(frames.size()));
   std::vector<float> ratios(frames.size());
   std::vector<float> coverage(frames.size());
   ParallelFor(frames.size(), 2, [&](size_t i) {
@@ -78,11 +78,12 @@ TEST_F(RealSubtraction, InjectedFluxComesBack) {
     }
     Must(WriteFrame(frame.frame, Path("injected.fits"), true));
     const Image difference =
-        Must(Subtractor({}, 2, 1).Subtract({Path("injected.fits"), name(reference)}))
+        Must(Subtractor({}, 2, {FrameFiles()}).Subtract({Path("injected.fits"), name(reference)}))
             .difference.frame.image;
     // True variables share some of the apertures.
-    const Image before = Must(Subtractor({}, 2, 1).Subtract({name(science), name(reference)}))
-                             .difference.frame.image;
+    const Image before =
+        Must(Subtractor({}, 2, {FrameFiles()}).Subtract({name(science), name(reference)}))
+            .difference.frame.image;
     const double radius = std::max(3 * fwhm, 15.0);
     for (const Position at : places) {
       const double flux = ApertureFlux(difference, at, radius) - ApertureFlux(before, at, radius);
@@ -115,7 +116,8 @@ TEST_F(RealSubtraction, ScanFindsTheDecamTransientWhereAstropyPutsIt) {
 TEST_F(RealSubtraction, TheGalaxyPairSubtractsAndOtherFieldsAreRefused) {
   const std::string galaxy = Sample("eso085/aligned_eso085-030-004.fit");
   const SubtractedFrame frame =
-      Must(Subtractor({}, 2, 1).Subtract({galaxy, Sample("eso085/aligned_eso085-030-005.fit")}));
+      Must(Subtractor({}, 2, {FrameFiles()})
+               .Subtract({galaxy, Sample("eso085/aligned_eso085-030-005.fit")}));
   EXPECT_LT(frame.difference.found.sources.size(), frame.science.found.sources.size() / 10);
   for (const char* other :
        {"saao/reference.fits.fz", "decam/reference.fits", "lco/template_2.fits.fz"}) {

@@ -22,8 +22,8 @@ class Scanning : public ProgramTest {
     stars.insert(stars.end(), {{kBright, 1e6}, {kFaded, 30'000}});
     const Shot before{
         .width = 450, .pose = {{200, 200}, {225, 200}, 180}, .exposures = 9, .seed = 2};
-    const std::string wcs = Must(ReadFrame(Path("sky/reference.fits"), Plane::kReference)).header;
-    Must(WriteFrame({.image = Photograph(stars, before), .header = wcs}, Path("ref.fits"), false));
+    const WcsHeader wcs = Must(ReadFrame(Path("sky/reference.fits"), Plane::kReference)).wcs;
+    Must(WriteFrame({.image = Photograph(stars, before), .wcs = wcs}, Path("ref.fits"), false));
     sky = Must(Wcs::FromHeader(wcs)).ToSky(before.pose(kNew)).value();
     stars.back().flux = 10'000;
     stars.insert(stars.end(), {{kNew, 30'000}, {kBesideBright, 15'000}});
@@ -91,7 +91,7 @@ TEST_F(Scanning, SubtractWritesTheDifferenceThatScanUses) {
 
   MustRun("rb-trainer subtract --science sky/science/* --reference sky/reference.fits --out all");
   const auto place = [&](const std::string& name) {
-    return Must(Wcs::FromHeader(Must(ReadFrame(Path(name), Plane::kScience)).header))
+    return Must(Wcs::FromHeader(Must(ReadFrame(Path(name), Plane::kScience)).wcs))
         .ToSky({9, 70})
         .value();
   };

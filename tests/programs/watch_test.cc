@@ -84,6 +84,46 @@ TEST_F(Watching, ARoundOutlastsAKillAndKeepsStableFromAWorseModel) {
   EXPECT_THAT(Run(worse + "--once").err, HasSubstr("waiting: 1 of the 4"));
 }
 
+TEST_F(Watching, AFaultIsTriedAgainAndAPersonsChoiceStands) {
+  MustRun(R"(
+    rb-trainer simulate --out sky --size 400 --count 8
+    mkdir in; cp sky/reference.fits sky/science/000[1-4].fits in
+    rb-trainer inject --science in/0001.fits --reference in/reference.fits --out set.fits
+    rb-trainer train set.fits --recipe forest --trees 1 --size 3 --registry registry --name mine)");
+  // Any version beats that stump, but a person put stable there.
+  const Ran kept = Run(watch + "--min-new 3 --once");
+  EXPECT_THAT(kept.out, HasSubstr("not promoted      mine@2: a person put stable on version 1"));
+  const std::string hand_back = "rb-trainer label mine@1 stable --hand-to-watch --registry ";
+  EXPECT_THAT(kept.err, AllOf(HasSubstr("label mine@2 stable --registry"), HasSubstr(hand_back)));
+  EXPECT_EQ(Stable(), "1\n");
+
+  // With no privilege, the label cannot be written at first.
+  MustRun(hand_back + "registry; cp sky/science/000[5-8].fits in");
+  MustRun("chmod a-w registry/mine/labels");
+  if (Run("unshare --user true").status != 0) GTEST_SKIP() << "root can write anywhere";
+  Process trainer(Path(""), "exec unshare --user " + watch + "--min-new 4");
+  trainer.AwaitLine("mine@3 is not promoted yet");
+  MustRun("chmod u+w registry/mine/labels");
+  Await("the promotion", [&] { return Stable() == "3\n"; });
+  EXPECT_EQ(Versions(), "1 2 3\n");
+}
+
+TEST_F(Watching, AFrameThatRanOutOfMemoryIsNotUnfit) {
+  MustRun(R"(
+    rb-trainer simulate --out sky --size 200 --count 1; mkdir in; cp sky/reference.fits in
+    python -c 'import numpy; from astropy.io import fits
+fits.writeto("in/a.fits", numpy.pad(fits.getdata("sky/science/0001.fits"), (0, 2800), constant_values=numpy.nan))')");
+  Process trainer(
+      Path(""), "exec rb-trainer watch in --registry registry --name mine --threads 1 --poll 0.3");
+  trainer.AwaitLine("watching");
+  const std::string limit = absl::StrCat("prlimit --pid ", trainer.pid(), " --as=");
+  MustRun(absl::StrCat(limit, "$(awk '/VmSize/ {printf \"%.0f:\", ($2 + 20000) * 1024}' /proc/",
+                       trainer.pid(), "/status); touch in/a.fits"));
+  trainer.AwaitLine("it will be tried again");
+  MustRun(limit + "unlimited:");
+  trainer.AwaitLine("waiting: 1 of the 10");
+}
+
 TEST_F(Watching, SaaoFramesAFewAtATimeReachARunningServer) {
   SKIP_WITHOUT_SAMPLES();
   fs::create_directory_symlink(Sample("saao"), Path("saao"));

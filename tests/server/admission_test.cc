@@ -6,7 +6,6 @@
 
 #include "common/base/parallel.h"
 #include "common/base/random.h"
-#include "server/upload_gate.h"
 #include "tests/support/status.h"
 
 namespace rbserve {
@@ -23,15 +22,24 @@ class Admitting : public testing::Test {
     if (!status.ok()) tickets.pop_back();
     return status;
   }
-  bool Open(Lane lane, double seconds_left = kNever, size_t unread = 0) const {
-    return admission.CheckDoor(lane, seconds_left, unread).ok();
+  static std::future<absl::Status> Arrive(Admission::Ticket& ticket, double seconds_left = kNever) {
+    std::promise<absl::Status> promise;
+    std::future<absl::Status> room = promise.get_future();
+    ticket.WaitForRoom(seconds_left, [promise = std::move(promise)](absl::Status status) mutable {
+      promise.set_value(std::move(status));
+    });
+    return room;
+  }
+  bool Open(Lane lane, double seconds_left = kNever) {
+    Admission::Ticket ticket(admission, lane);
+    return Arrive(ticket, seconds_left).get().ok();
   }
 
   Admission admission{{.wait_seconds = 4, .bytes = 1000}, 2};
   std::deque<Admission::Ticket> tickets;
 };
 
-TEST_F(Admitting, TheDoorClosesAtHalfTheWorkAndNothingGetsInPastAllOfIt) {
+TEST_F(Admitting, ReadingStopsAtHalfTheWorkAndNothingGetsInPastAllOfIt) {
   while (Open(Lane::kBatch)) Must(Add(Lane::kBatch, 1, 0.25));
   EXPECT_EQ(tickets.size(), 16);
   EXPECT_TRUE(Open(Lane::kSingle));
@@ -39,8 +47,7 @@ TEST_F(Admitting, TheDoorClosesAtHalfTheWorkAndNothingGetsInPastAllOfIt) {
   EXPECT_EQ(tickets.size(), 32);
   EXPECT_TRUE(absl::IsResourceExhausted(Add(Lane::kBatch, 1, 0.25)));
   while (tickets.size() > 8) tickets.pop_front();
-  EXPECT_TRUE(Open(Lane::kBatch, kNever, 7));
-  EXPECT_FALSE(Open(Lane::kBatch, kNever, 8));
+  EXPECT_TRUE(Open(Lane::kBatch));
 }
 
 TEST_F(Admitting, SoForBytesButAnIdleLaneTakesAnyOneCall) {
@@ -72,18 +79,29 @@ TEST_F(Admitting, RefusesWhatWouldMissItsDeadline) {
   Must(Add(Lane::kBatch, 1, 0.05, 2));
 }
 
-TEST_F(Admitting, OnlyAStormOfRefusalsIsSlowed) {
-  EXPECT_EQ(admission.PauseBeforeRefusal(), 0);
-  double longest = 0;
-  for (int i = 0; i < 100'000; ++i) longest = std::max(longest, admission.PauseBeforeRefusal());
-  EXPECT_EQ(longest, 0.25);
+TEST_F(Admitting, ACallThatWaitsGetsTheRoomThatAnotherLeaves) {
+  Must(Add(Lane::kBatch, 500, 0));
+  Admission::Ticket ticket(admission, Lane::kBatch);
+  std::future<absl::Status> room = Arrive(ticket);
+  tickets.clear();
+  Must(room.get());
+}
+
+TEST_F(Admitting, UploadsCountAsTypicalCallsButStalledOnesKeepNobodyOut) {
+  Must(Add(Lane::kBatch, 100, 0));
+  std::vector<std::future<absl::Status>> rooms(200);
+  for (auto& room : rooms) room = Arrive(tickets.emplace_back(admission, Lane::kBatch));
+  // Four at a time fit beside the one that is there, and none of them ever arrives.
+  const auto read = std::ranges::count_if(rooms, [](auto& room) { return room.get().ok(); });
+  EXPECT_THAT(read, AllOf(testing::Ge(4), testing::Lt(50)));
+  EXPECT_TRUE(Open(Lane::kBatch));
 }
 
 TEST_F(Admitting, ClosesOnlyOnceEveryCallIsAnswered) {
   Must(Add(Lane::kSingle, 10, 1));
   EXPECT_FALSE(admission.CloseWhenIdle(0));
-  tickets.back().Settle(3);
-  EXPECT_EQ(admission.load(Lane::kSingle).bytes, 3);
+  tickets.back().Release();
+  EXPECT_EQ(admission.load(Lane::kSingle).bytes, 0);
   EXPECT_TRUE(admission.CloseWhenIdle(0));
   EXPECT_TRUE(absl::IsUnavailable(Add(Lane::kSingle, 1, 1)));
 }
@@ -101,60 +119,6 @@ TEST_F(Admitting, ManyThreadsStayWithinTheLimitAndLeaveNothingBehind) {
     const Admission::Load load = admission.load(lane);
     EXPECT_EQ(std::tuple(load.calls, load.bytes, load.seconds), std::tuple(0, 0, 0));
   }
-}
-
-class Uploads : public testing::Test {
- protected:
-  void Enter(const std::string& connection, bool reads = true) {
-    gate.Enter(connection, [=, this](UploadGate::Pass pass) {
-      began += connection;
-      if (reads) passes.push_back(pass);
-      return reads;
-    });
-  }
-
-  UploadGate gate{2};
-  std::string began;
-  std::vector<UploadGate::Pass> passes;
-};
-
-TEST_F(Uploads, AFreeSlotGoesToTheConnectionWithTheFewest) {
-  for (const char* connection : {"a", "a", "a"}) Enter(connection);
-  Enter("r", /*reads=*/false);
-  for (const char* connection : {"b", "b"}) Enter(connection);
-  EXPECT_EQ(began, "aa");
-  EXPECT_EQ(gate.waiting(), 4);
-  gate.Leave(passes[0]);
-  gate.Leave(passes[2]);
-  EXPECT_EQ(began, "aarbb");
-}
-
-TEST_F(Uploads, AStalledConnectionHoldsUpOnlyItself) {
-  for (const char* connection : {"a", "a", "a", "b"}) Enter(connection);
-  gate.Overlook(Clock::now() - Seconds(1000));
-  EXPECT_EQ(began, "aa");
-  gate.Overlook(Clock::now() + Seconds(1));
-  EXPECT_EQ(began, "aab");
-  gate.Leave(passes[0]);
-  EXPECT_EQ(began, "aaba");
-}
-
-TEST_F(Uploads, ManyThreadsNeverExceedTheSlots) {
-  std::atomic<int> reading = 0;
-  ParallelFor(400, 8, [&](size_t i) {
-    const auto turn = std::make_shared<std::promise<UploadGate::Pass>>();
-    std::future<UploadGate::Pass> pass = turn->get_future();
-    gate.Enter(std::to_string(i % 3), [turn](UploadGate::Pass given) {
-      turn->set_value(given);
-      return true;
-    });
-    pass.wait();
-    EXPECT_LE(++reading, 2);
-    std::this_thread::yield();
-    --reading;
-    gate.Leave(pass.get());
-  });
-  EXPECT_EQ(gate.waiting(), 0);
 }
 
 }  // namespace

@@ -69,7 +69,7 @@ class FakeRegistryTest : public FileTest {
     Draft draft{.files = {{"number", std::to_string(number)}}};
     *draft.manifest.mutable_input() = InputToManifest({{Plane::kDifference}, 3, Scaling::kNone});
     draft.manifest.mutable_threshold()->set_value(number / 1000.0);
-    return Must(Publish(registry, name, draft, Decoder(), promote)).id.version;
+    return Must(Publish(registry, name, draft, Decoder(), {.promote = promote})).id.version;
   }
 
   // The rows of each call to a model since this was last asked.

@@ -179,9 +179,10 @@ TEST_F(Lifecycle, NoKindOfModelComputesOnThreadsOfItsOwn) {
     MustRun(
         absl::StrCat("rb-client load --seconds 0.3 --batch 200 --server ", at, " --model ", model));
   }
-  // gRPC names its threads. Ours are the two workers, the main one and the model table's two.
+  // gRPC names its threads. Ours are the two workers, the main one, the admission's and the model
+  // table's two.
   EXPECT_EQ(MustRun(absl::StrCat("cat /proc/", server.pid(), "/task/*/comm | grep -c rb-server")),
-            "5\n");
+            "6\n");
 }
 
 }  // namespace

@@ -41,6 +41,23 @@ TEST_F(Scraping, CountsCallsAndScoresAndTakesNoLabelFromACaller) {
   }
 }
 
+TEST_F(Scraping, CountsRowsThatFailAndLeavesALoadTestOutOfTheScores) {
+  Connect("");
+  v1::ScoreBatchRequest request = Stars(3);
+  *request.add_candidates() = Wire(Image(29, 29));
+  request.mutable_candidates(0)->set_id(std::string(1024, 'x'));
+  request.mutable_candidates(1)->set_id(std::string(1025, 'x'));
+  const v1::ScoreBatchResponse response = Must(ScoreBatch(request));
+  EXPECT_EQ(response.results(0).id().size(), 1024);
+  EXPECT_EQ(response.results(1).error(), "the id has 1025 bytes but the limit is 1024");
+  for (const std::string batch : {"1", "20"}) {
+    EXPECT_EQ(Client("load --seconds 0.1 --batch " + batch).status, 0);
+  }
+  EXPECT_EQ(Metric("rbserve_candidate_errors_total"), 2);
+  EXPECT_EQ(Metric("rbserve_score_count"), 2);
+  EXPECT_EQ(Metric("rbserve_real_verdicts_total"), 2);
+}
+
 TEST_F(Scraping, PassesPromtoolAndIsAllInTheManual) {
   Connect("");
   Must(Score(Star()));

@@ -61,6 +61,7 @@ TEST_F(PublishFaults, ATrainerKilledAtAnyMomentShowsNothingBrokenAndLosesNothing
   }
   EXPECT_GT(killed, 0);
   MustRun(TrainTiny(0));
+  EXPECT_EQ(MustRun("find registry/m -maxdepth 1 -name '.staging-*'"), "");
   EXPECT_EQ(Seeds().size(), visible.size() + 1);
   std::cout << killed << " of " << rounds << " were killed; " << visible.size() - 1
             << " published\n";
@@ -88,6 +89,23 @@ TEST_F(PublishFaults, AWriteThatFailsLeavesNothingBehind) {
 }
 
 // A disk of its own needs a mount namespace, which not every machine allows.
+TEST_F(PublishFaults, ARollbackWorksOnAFullDisk) {
+  if (Run("unshare --map-root-user --mount true").status != 0) GTEST_SKIP() << "no namespaces";
+  MustRun(TrainTiny(2) +
+          "; mv registry/m/{2,10}; mkdir disk\n"
+          "rb-trainer label m@10 stable --hand-to-watch --registry registry");
+  Write("roll", R"sh(
+    mount -t tmpfs -o size=1m none disk
+    cp -r registry disk
+    ! cat /dev/zero >disk/filler
+    # Also the block that the record gives up.
+    ln disk/registry/m/labels/.stable.set_by disk/record
+    rb-trainer label m@1 stable --registry disk/registry >&2
+    rb-trainer list --registry disk/registry)sh");
+  const Row first = ParseCsv(MustRun("unshare --map-root-user --mount bash -e roll")).at(0);
+  EXPECT_EQ(first.at("labels") + " " + first.at("stable_set_by"), "stable person");
+}
+
 TEST_F(PublishFaults, ADiskThatFillsAtAnyBlockShowsNothingBroken) {
   if (!Soaking()) GTEST_SKIP() << "tools/dev soak runs this";
   Write("fill", R"sh(

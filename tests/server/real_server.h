@@ -31,6 +31,7 @@ class ServerTest : public ProgramTest {
   std::string Health(const std::string& address, const std::string& service = "") const;
   const std::string& health_address() const { return health_address_; }
 
+  const std::string& metrics_address() const { return metrics_address_; }
   std::string Metrics() const;
   // The sum of the series whose lines start so.
   double Metric(const std::string& start) const;

@@ -144,7 +144,8 @@ TEST_F(Reload, WaitsForAModelAndKeepsItThroughABadCopyAndALostVolume) {
 TEST_F(Reload, ARunDoesNotGoOnWithAnotherModelOfTheSameNumber) {
   MustRun(TrainTiny(1) + "; mv registry first;" + TrainTiny(2) + "; ln -s first served");
   Connect("--registry served --poll 0.02");
-  BatchStream stream(Must(Connection::Open({address()})), Stars(0, "m@1"), 1);
+  const Connection connection = Must(Connection::Open({address()}));
+  BatchStream stream(connection, Stars(0, "m@1"), Must(connection.Describe("m")).fingerprint, 1);
   std::vector<std::string> errors;
   const auto score = [&] {
     const auto sink = [&](const v1::Result& result) { errors.push_back(result.error()); };
@@ -157,7 +158,39 @@ TEST_F(Reload, ARunDoesNotGoOnWithAnotherModelOfTheSameNumber) {
   server().AwaitLine("loaded m@1 again");
   Await("the swap", [&] { return Metric("rbserve_score_count") == 0; });
   score();
-  EXPECT_THAT(errors, ElementsAre("", "", HasSubstr("m@1 is now another model")));
+  // That call's failure is not the next one's.
+  MustRun("ln -sfn first served");
+  Await("the swap back", [&] { return Metric("rbserve_score_count") == 0; });
+  score();
+  EXPECT_THAT(errors, ElementsAre("", "", HasSubstr("m@1 is now another model"), ""));
+}
+
+TEST_F(Reload, WithStableLostNothingChoosesAVersionButAPerson) {
+  MustRun(TrainTiny(1) + ";" + TrainTiny(2) + "; rm registry/m/labels/stable");
+  EXPECT_THAT(Run(TrainTiny(3)).err, HasSubstr("no version is labelled stable"));
+  for (const std::string model : {"m", "m@stable"}) {
+    EXPECT_EQ(Run("rb-trainer label " + model + " stable --registry registry").status, 2);
+  }
+  EXPECT_EQ(Run("rb-trainer list --registry registry").status, 1);
+  Connect("--registry registry --poll 0.02");
+  EXPECT_THAT(ErrorOf(Score(Star())), HasSubstr("none of the versions 1, 2, 3 is labelled stable"));
+  EXPECT_EQ(Health(address()), "NOT_SERVING");
+  EXPECT_EQ(Metric("rbserve_broken_labels"), 1);
+  EXPECT_THAT(server().Log(),
+              testing::ContainsRegex("W[0-9]{4} [0-9:.]{15} .*] the label m@stable is gone"));
+  MustRun("rb-trainer label m@1 stable --registry registry");
+  EXPECT_EQ(Must(Score(Star())).version(), 1);
+}
+
+TEST_F(Reload, ACallWithNoNameGetsTheRegistrysDefault) {
+  MustRun(TrainTiny(1) + "; cp -r registry/m registry/m.bak");
+  Connect("--registry registry --poll 0.02");
+  EXPECT_EQ(Must(Score(Star())).model(), "m");
+  EXPECT_EQ(Run("rb-trainer default absent --registry registry").status, 2);
+  MustRun("rb-trainer default m.bak --registry registry");
+  Await("the new default", [&] { return Must(Score(Star())).model() == "m.bak"; });
+  const std::vector<Row> rows = ParseCsv(MustRun("rb-trainer list --registry registry"));
+  EXPECT_EQ(rows.at(0).at("default") + "|" + rows.at(1).at("default"), "|yes");
 }
 
 TEST_F(Reload, TheTrainerListsVersionsWithTheirFiguresAndFaults) {

@@ -106,6 +106,7 @@ TEST_F(Reloading, ALostLabelPromotesNothing) {
   Poll();
   fs::remove(Path("registry/m/labels/stable"));
   EXPECT_THAT(Poll(2 * kGracePolls), ElementsAre(HasSubstr("m@stable is gone")));
+  EXPECT_EQ(now.broken_labels, 1);
   EXPECT_EQ(Number("m"), 1);
 }
 
@@ -123,6 +124,7 @@ TEST_F(Reloading, DamageToALoadedVersionIsReportedAndChangesNothing) {
   Poll();
   Write("registry/m/1/number", "22");
   EXPECT_THAT(Poll(3), ElementsAre(HasSubstr("would not load again")));
+  EXPECT_EQ(std::pair(now.broken_versions, now.broken_labels), std::pair(1UL, 1UL));
   EXPECT_EQ(Number("m"), 1);
 }
 
@@ -148,13 +150,36 @@ TEST_F(Reloading, ASecondModelDoesNotFailCallersWhoNameNoneAndADeletedOneGoes) {
   Add(1);
   Poll();
   Add(2, false, "other");
-  EXPECT_THAT(Poll(3), ElementsAre("loaded other@1", HasSubstr("still gets m")));
+  EXPECT_THAT(Poll(3), ElementsAre("loaded other@1"));
   EXPECT_EQ(now.default_model, "m");
   fs::remove_all(Path("registry/m"));
   Poll(kGracePolls + 1);
   EXPECT_EQ(now.default_model, "m");
+  EXPECT_EQ(now.broken_labels, 1);
   EXPECT_EQ(now.index.size(), 1);
   EXPECT_EQ(alive, 1);
+}
+
+TEST_F(Reloading, WithNoRecordedDefaultTheFirstModelKeepsItsCallers) {
+  Add(1);
+  fs::remove(Path("registry/_default"));
+  Poll();
+  fs::copy(Path("registry/m"), Path("registry/m.bak"), fs::copy_options::recursive);
+  EXPECT_THAT(Poll(3), testing::Contains(HasSubstr("still gets m until a restart")));
+  EXPECT_EQ(now.broken_labels, 1);
+  Write("registry/_default", "absent");
+  Poll();
+  EXPECT_EQ(now.default_model, "m");
+}
+
+TEST_F(Reloading, AStableVersionThatIsDeletedIsABrokenLabel) {
+  Add(1);
+  Add(2);
+  Poll();
+  fs::remove_all(Path("registry/m/1"));
+  Poll();
+  EXPECT_EQ(Number("m"), 1);
+  EXPECT_EQ(now.broken_labels, 1);
 }
 
 TEST_F(Reloading, AModelThatCannotBeReadHoldsUpNoOther) {

@@ -37,11 +37,16 @@ TEST_F(Routing, ALabelThatNeverServedBorrowsNoOtherVersion) {
   EXPECT_EQ(To("stable"), 4);
 }
 
-TEST_F(Routing, WithoutLabelsTheNewestGoodVersionIsStable) {
-  See({{1, 2, 4}, {}});
+TEST_F(Routing, WithoutLabelsOnlyALoneVersionIsStable) {
+  See({{1, 2}, {}});
+  EXPECT_EQ(To("stable"), -1);
+  See({{2}, {}});
   EXPECT_EQ(To("stable"), 2);
-  See({{1, 2, 3, 4}, {}});
-  EXPECT_EQ(To("stable"), 3);
+  See({{2, 3}, {}}, 1000);
+  EXPECT_EQ(To("stable"), 2);
+  // It was only the first to be copied in.
+  See({{1, 2, 3}, {}});
+  EXPECT_EQ(To("stable"), -1);
 }
 
 TEST_F(Routing, WhatVanishesStaysForTheGraceAndItsReturnStartsThatAfresh) {

@@ -35,7 +35,7 @@ class FakeCaller : public Caller {
   double SecondsLeft() const override { return seconds_left; }
   bool HasLeft() const override { return has_left; }
   void Answer(absl::StatusOr<grpc::ByteBuffer> response) override {
-    ticket_.Settle(0);
+    ticket_.Release();
     const std::scoped_lock lock(mutex_);
     answer_.emplace(response.status().ok() ? Parse(*response) : Answered(response.status()));
     static std::atomic<int> answers = 0;

@@ -2,6 +2,7 @@
 
 #include <snappy.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -61,6 +62,10 @@ std::string AvroHeader(std::string_view schema, const std::string& codec) {
 std::string AvroBlockOf(const std::vector<std::string>& records, const std::string& codec) {
   const std::string plain = absl::StrJoin(records, "");
   std::string packed = codec == "deflate" ? Deflate(plain, -MAX_WBITS) : plain;
+  if (codec == "zstandard") {
+    packed.resize(ZSTD_compressBound(plain.size()));
+    packed.resize(ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), 1));
+  }
   if (codec == "snappy") {
     snappy::Compress(plain.data(), plain.size(), &packed);
     packed += BigEndian<uint32_t>({static_cast<uint32_t>(

@@ -26,7 +26,8 @@ std::string Hdu(Cards cards, int bitpix, const std::vector<int64_t>& shape, cons
   std::string header;
   for (const auto& [key, value] : cards) {
     const std::string field = value[0] == '\'' ? value : absl::StrFormat("%20s", value);
-    absl::StrAppendFormat(&header, "%-8s= %-70s", key, field);
+    const std::string name = key.size() > 8 ? "HIERARCH " + key + " " : key;
+    absl::StrAppendFormat(&header, "%-80s", absl::StrFormat("%-8s= %s", name, field));
   }
   return Padded(header + "END", ' ') + Padded(data, '\0');
 }

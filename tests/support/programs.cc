@@ -11,6 +11,9 @@
 #include <thread>
 #include <utility>
 
+#include "common/formats/frame.h"
+#include "tests/support/sky.h"
+
 namespace rbserve {
 namespace {
 
@@ -120,6 +123,13 @@ void ProgramTest::TrainSmallModel() const {
     rb-trainer simulate --out sky --count 6 --size 300
     rb-trainer quick-build --science sky/science/* --difference sky/difference/* --out set.fits
     rb-trainer train set.fits --recipe forest --trees 40 --registry registry --name small)");
+}
+
+void ProgramTest::ShareNoiseWithNoisySky() const {
+  const std::string name = Path("sky/science/0001.fits");
+  Frame frame = Must(ReadFrame(name, Plane::kScience));
+  frame.image = StarGrid(20'000, 1, frame.image.width());
+  Must(WriteFrame(frame, name, true));
 }
 
 void ProgramTest::StartServer(const std::string& command) {

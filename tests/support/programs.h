@@ -54,6 +54,8 @@ class ProgramTest : public FileTest {
 
   // Leaves sky/, set.fits, and registry/ with the model `small`.
   void TrainSmallModel() const;
+  // Gives sky/science/0001.fits the noise of a NoisySky, so that one can be its difference.
+  void ShareNoiseWithNoisySky() const;
   // On a free loopback port.
   void StartServer(const std::string& command = "rb-server --registry registry");
   const std::string& address() const { return address_; }

@@ -15,8 +15,8 @@ Image StarStamp(int width, int height, Position star, uint64_t seed) {
   return image;
 }
 
-Image StarGrid(double flux, uint64_t seed) {
-  Image image = NoisySky(256, 256, 1000, seed);
+Image StarGrid(double flux, uint64_t seed, int side) {
+  Image image = NoisySky(side, side, 1000, seed);
   for (int y = 28; y < 256; y += 40) {
     for (int x = 28; x < 256; x += 40) AddSource(image, {1.0 * x, 1.0 * y}, flux, {});
   }

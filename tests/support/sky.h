@@ -14,6 +14,6 @@ Image NoisySky(int width, int height, double level = 0, uint64_t seed = 1);
 Image StarStamp(int width, int height, Position star, uint64_t seed = 1);
 
 // A NoisySky at 1000 with 6×6 stars, 40 pixels apart from 28, 28, of FWHM 3 and `flux`.
-Image StarGrid(double flux, uint64_t seed = 1);
+Image StarGrid(double flux, uint64_t seed = 1, int side = 256);
 
 }  // namespace rbserve

@@ -20,7 +20,8 @@ class FrameSets : public FileTest {
     common.set = {Path("set.fits"), true};
   }
   std::string Save(const std::string& name, Image image, const std::string& header = "") {
-    Must(WriteFrame({std::move(image), {1, 40'000, 27}, {}, header}, Path(name), true));
+    Must(WriteFrame({std::move(image), {1, 40'000, 27}, {}, {HeaderCards(header)}}, Path(name),
+                    true));
     return Path(name);
   }
   SetIndex Index() { return Must(SetReader::Open(common.set.out))->index(); }
@@ -30,8 +31,9 @@ class FrameSets : public FileTest {
   }
   // Half an arcsecond a pixel, across RA 0. The science frames have no WCS.
   const std::string wcs = Card("CTYPE1", "'RA---TAN'") + Card("CTYPE2", "'DEC--TAN'") +
-                          Card("CRPIX1", "200") + Card("CRPIX2", "200") +
-                          Card("CDELT1", "-0.000138888889") + Card("CDELT2", "0.000138888889");
+                          Card("CRVAL1", "0") + Card("CRVAL2", "0") + Card("CRPIX1", "200") +
+                          Card("CRPIX2", "200") + Card("CDELT1", "-0.000138888889") +
+                          Card("CDELT2", "0.000138888889");
   std::vector<Star> stars = RandomStars(120, 400);
   FrameSetOptions common;
 };
@@ -82,7 +84,8 @@ TEST_F(Injecting, RealRowsHoldTheInjectedLightInTheRightPlanes) {
 
 TEST_F(Injecting, SourcesCarryTheirOwnPhotonNoise) {
   const SubtractedFrame frame =
-      Must(Subtractor({}, 2, 1).Subtract({options.list.science[0], options.list.reference}));
+      Must(Subtractor({}, 2, {FrameFiles()})
+               .Subtract({options.list.science[0], options.list.reference}));
   Random random = MakeRandom(1);
   const InjectedFrame injected = Must(
       Must(Injector::Make(frame, {.snr = {300, 300}, .hosted = 0}, 29)).Inject(40, {}, random));
@@ -249,7 +252,8 @@ TEST_F(KnownObjects, MistakesInTheTableAreNamed) {
   };
   // At kFaintMover.
   EXPECT_EQ(error("ra,dec\n23:59:56.327,+00:01:05.35\n"), "(no error)");
-  EXPECT_THAT(error("frame,RA (h),dec\nstack,1,2\n"), HasSubstr("needs the columns ra and dec"));
+  EXPECT_THAT(error("frame,RA (h),dec\nstack,1,2\n"),
+              HasSubstr("RA (h), dec, but it needs ra and dec"));
   EXPECT_THAT(error("frame,ra,dec\nstack,1,92\n"), HasSubstr("line 2: dec is 92"));
   EXPECT_THAT(error("frame,ra,dec\nother,1,2\n"), HasSubstr("no row is of a frame"));
   EXPECT_THAT(error("frame,ra,dec\nstack,1,2\n"), HasSubstr("none of the 1 known objects"));

@@ -44,7 +44,7 @@ class Importing : public ProgramTest {
     return ImportModel(options);
   }
   fs::path Published(const onnx::ModelProto& model, const ImportModelOptions& options = {}) {
-    return Must(Publish(Path("registry"), "m", Must(Import(model, options)), DecodeModel, false))
+    return Must(Publish(Path("registry"), "m", Must(Import(model, options)), DecodeModel))
         .id.Folder(Path("registry"));
   }
   float Score(const onnx::ModelProto& model, const ImportModelOptions& options,
@@ -126,7 +126,7 @@ TEST_F(Importing, AModelThatDoesNotFitIsRefusedWithTheCause) {
               HasSubstr("does not run on an input of 1×3×5×5"));
   EXPECT_THAT(error(taking("float[N, 5, 5] x, float[N, 9] more")), HasSubstr("2 inputs"));
   EXPECT_THAT(error(taking("double[N, 5, 5] x")), HasSubstr("DOUBLE"));
-  EXPECT_THAT(error(taking("float[32, 5, 5] x")), HasSubstr("batch"));
+  EXPECT_THAT(error(taking("float[32, 5, 5] x")), HasSubstr("a fixed batch of 32"));
   EXPECT_THAT(error(taking("float[N, 5, 5] x")), HasSubstr("1×5×5, and not a score"));
   EXPECT_THAT(error(Ending("y = Softmax(v)", 2)), HasSubstr("--real-class"));
   EXPECT_THAT(error(Ending("y = Softmax(v)", 2), {.real_classes = {2}}),
@@ -166,7 +166,9 @@ TEST_F(Importing, AStoredModelCannotReachOutOfItsFolder) {
     const std::string bytes = model.SerializeAsString();
     Must(WriteFile(version / "model.onnx", bytes, true));
     Must(WriteFile(version / kManifestFile,
-                   absl::StrReplaceAll(manifest, {{Sha256(original), Sha256(bytes)}}), true));
+                   absl::StrReplaceAll(manifest, {{Sha256(original), Sha256(bytes)},
+                                                  {"manifest_sha256", "unknown"}}),
+                   true));
     return ErrorOf(LoadVersion(version, DecodeModel));
   };
   const onnx::ModelProto reaching = WithWeightsIn(Write("secret", std::string(16, '\0')));

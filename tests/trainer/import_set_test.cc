@@ -37,6 +37,22 @@ TEST_F(Importing, KeepsTheOrderThePlanesAndTheCentre) {
   EXPECT_EQ(Must(set->Read(1))[Plane::kReference](14, 14), 4 * 1600 + 20 * 40 + 21);
 }
 
+TEST_F(Importing, ASetOfTheWrongSignIsRefused) {
+  const Image peak = StarStamp(29, 29, {15, 15});
+  const Image dip = Negated(peak);
+  for (const bool dips : {true, false}) {
+    options.stamps = {Write(
+        "a.npy", Npy("<f4", "2, 29, 29",
+                     absl::StrCat(AsBytes((dips ? dip : peak).pixels()), AsBytes(dip.pixels()))))};
+    options.reading.difference_is_dip = !dips;
+    EXPECT_THAT(Import("label\n1\n0\n"),
+                HasSubstr(dips ? "; give --difference-is-dip" : "leave out"));
+    options.reading.difference_is_dip = dips;
+    EXPECT_THAT(Import("label\n1\n0\n"), StartsWith("SIMPLE"));
+  }
+  EXPECT_THAT(Import("kind,snr\n1,5\n0,5\n"), HasSubstr("its columns are kind, snr, but it needs"));
+}
+
 TEST_F(Importing, EverySpellingOfALabelGivesOneSet) {
   const std::string plain = Import("label\n1\n0\n");
   for (const char* labels : {"Label\nReal\nBOGUS", "id,LABEL\n7,TRUE\n8,false\n",

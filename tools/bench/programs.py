@@ -23,6 +23,7 @@ def peak_mebibytes(pid: int) -> int:
 class Server:
     address: str
     pid: int
+    metrics: str
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,18 @@ class Programs:
     def server(self, registry: Path | None) -> Iterator[Server]:
         """Yields a server on a free loopback port."""
         command = self.command("rb-server", "--listen", "127.0.0.1:0")
+        command += ["--metrics-listen", "127.0.0.1:0"]
         if registry:
             command += ["--registry", str(registry)]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 assert process.stderr is not None
+                metrics = ""
                 for line in process.stderr:
-                    if line.startswith("listening on "):
-                        yield Server(line.split()[-1], process.pid)
+                    if "] metrics on " in line:
+                        metrics = line.split()[-1]
+                    if "] listening on " in line:
+                        yield Server(line.split()[-1], process.pid, metrics)
                         return
                 raise RuntimeError("rb-server did not start")
             finally:

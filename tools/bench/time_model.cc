@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<View>> ReadViews(const std::string& name, const Input
                                             std::string& usable) {
   std::vector<Candidate> candidates;
   absl::Status status;
-  ReadStamps(name, {}, [&](const std::string&, absl::StatusOr<Candidate> read) {
+  ReadStamps({name}, {}, [&](const std::string&, absl::StatusOr<Candidate> read) {
     status.Update(read.status());
     if (read.ok()) candidates.push_back(*std::move(read));
   });

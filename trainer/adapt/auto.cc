@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/bytes.h"
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/model/score.h"
@@ -124,7 +125,7 @@ absl::StatusOr<AutoResult> Adapt(const StoredModel& from, AutoOptions options,
   options.train.tests_every_row = true;
   RB_RETURN_IF_ERROR(Contest(from, data, options.train, scratch, result));
   for (auto& set : *result.draft.manifest.mutable_provenance()->mutable_sets()) {
-    if (temporary && set.path().find(folder.path().filename()) != std::string::npos) {
+    if (temporary && set.path().find(folder.path().parent_path().filename()) != std::string::npos) {
       set.set_path("injections");
     }
   }

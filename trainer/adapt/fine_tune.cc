@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "trainer/simulate/simulated_set.h"

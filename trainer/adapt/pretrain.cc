@@ -1,5 +1,6 @@
 #include "trainer/adapt/pretrain.h"
 
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "trainer/learn/draft.h"
 #include "trainer/simulate/simulated_set.h"

@@ -58,6 +58,7 @@ Action Define(CLI::App& app) {
   InjectOptions& inject = options->adapt.inject;
   AddFrameListOptions(app, inject.list);
   AddDestinationOptions(app, options->destination);
+  options->destination.publish.by = SetBy::kAuto;
   AddAdaptOptions(app, options->adapt, options->from);
   app.add_option("--report", options->report, "A copy of the report that the version holds")
       ->type_name("FILE.html");

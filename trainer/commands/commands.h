@@ -19,6 +19,7 @@ Command StudyCommand();
 Command EvaluateCommand();
 Command ImportModelCommand();
 Command LabelCommand();
+Command DefaultCommand();
 Command ListCommand();
 Command SimulateCommand();
 

@@ -4,7 +4,7 @@
 #include "common/cli/console.h"
 #include "common/cli/options.h"
 #include "common/kinds/kinds.h"
-#include "common/registry/index.h"
+#include "common/registry/labels.h"
 #include "common/registry/manifest.h"
 #include "common/registry/version.h"
 #include "common/table/table.h"
@@ -33,7 +33,9 @@ std::vector<std::string> Columns() {
           "false_positives_at_threshold",
           "real_rows",
           "bogus_rows",
-          "error"};
+          "error",
+          "stable_set_by",
+          "default"};
 }
 
 // From `kind` on. An imported model has no figures.
@@ -67,8 +69,20 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   for (const auto& [name, why] : unreadable) report(why.message());
   if (index.empty()) Say(absl::StrCat(options.registry, ": there is no NAME/VERSION/ in it"));
 
+  const absl::StatusOr<std::string> recorded = ReadDefaultModel(options.registry);
+  if (recorded.ok() && !index.contains(*recorded)) {
+    report(absl::StrCat("the default model, ", *recorded, ", is not in the registry"));
+  } else if (!recorded.ok() && !absl::IsNotFound(recorded.status())) {
+    report(recorded.status().message());
+  }
+  const std::string default_model =
+      recorded.value_or(index.size() == 1 ? index.begin()->first : "");
+
   Table table(std::cout, options.format, Columns());
   for (const auto& [name, model] : index) {
+    if (model.versions.size() > 1 && !model.labels.contains(kStableLabel)) {
+      report(Resolve(index, name).status().message());
+    }
     std::map<int, std::vector<std::string>> labels;
     for (const auto& [label, version] : model.labels) {
       labels[version].push_back(label);
@@ -81,11 +95,15 @@ absl::StatusOr<Outcome> Run(const Options& options) {
           Read(id.Folder(options.registry), options.verify);
       std::vector<Cell> row = manifest.ok() ? Describe(*manifest) : std::vector<Cell>();
       row.insert(row.begin(), {name, int64_t{version}, labels[version]});
-      row.resize(Columns().size());
+      row.resize(Columns().size() - 2);
       if (!manifest.ok()) {
         row.back() = std::string(manifest.status().message());
         report(id.Text() + " cannot serve; its row gives the cause");
       }
+      row.push_back(version == model.Stable()
+                        ? std::string(SetByName(ReadSetBy(options.registry, id, kStableLabel)))
+                        : Cell());
+      row.push_back(name == default_model ? "yes" : Cell());
       table.Print(row);
     }
   }

@@ -5,6 +5,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/base/files.h"
+#include "common/base/printable.h"
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/kinds/device_option.h"
@@ -17,6 +19,7 @@ namespace rbserve {
 
 absl::Status Destination::Prepare() const {
   RB_RETURN_IF_ERROR(CheckModelName(name));
+  RemoveAbandonedStaging(registry);
   return MakeFolders(registry);
 }
 
@@ -33,7 +36,7 @@ void AddDestinationOptions(CLI::App& app, Destination& destination) {
 }
 
 void AddPromoteOption(CLI::App& app, Destination& destination) {
-  app.add_flag("--promote", destination.promote,
+  app.add_flag("--promote", destination.publish.promote,
                "Label this version stable, even if it is not the first");
 }
 
@@ -164,7 +167,7 @@ absl::Status PublishAndTell(const Destination& destination, Draft draft, std::os
   const bool has_report = draft.files.contains(kReportFile);
   RB_ASSIGN_OR_RETURN(const Published published,
                       Publish(destination.registry, destination.name, std::move(draft), DecodeModel,
-                              destination.promote));
+                              destination.publish));
   if (has_report) {
     const fs::path report = published.id.Folder(destination.registry) / kReportFile;
     out << "report            " << Printable(report.string()) << '\n';
@@ -174,9 +177,17 @@ absl::Status PublishAndTell(const Destination& destination, Draft draft, std::os
   out << "published         " << published.id.Text() << (stable ? ", labelled stable\n" : "\n")
       << std::flush;
   if (!stable) {
-    Say(absl::StrCat("stable is still version ", published.stable,
-                     "; to move it, run: rb-trainer label ", published.id.Text(),
+    Say(absl::StrCat(published.stable > 0
+                         ? absl::StrCat("stable is still version ", published.stable)
+                         : "no version is labelled stable",
+                     "; to promote this one, run: rb-trainer label ", published.id.Text(),
                      " stable --registry DIR (or give --promote)"));
+  }
+  if (const absl::StatusOr<std::string> usual = ReadDefaultModel(destination.registry);
+      usual.ok() && *usual != destination.name && published.id.version == 1) {
+    Say(absl::StrCat("calls that name no model still get ", *usual,
+                     "; to change that, run: rb-trainer default ", destination.name,
+                     " --registry DIR"));
   }
   return absl::OkStatus();
 }

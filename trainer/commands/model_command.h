@@ -15,7 +15,7 @@ struct Destination {
 
   std::string registry;
   std::string name;
-  bool promote = false;
+  PublishOptions publish;
 };
 
 void AddRegistryAndName(CLI::App& app, Destination& destination);

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
-#include "common/cli/console.h"
+#include "common/base/printable.h"
 #include "common/frames/frame_options.h"
 #include "common/image/input.h"
 

@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "common/base/files.h"
 #include "common/base/parallel.h"
+#include "common/base/printable.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/cli/options.h"

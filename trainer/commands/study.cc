@@ -37,12 +37,14 @@ absl::Status PublishOnce(const Destination& to, Draft draft) {
   const std::optional<VersionId> earlier = FindPublished(to, draft);
   if (!earlier) return PublishAndTell(to, std::move(draft), std::cerr);
   Say(absl::StrCat(earlier->Text(), " is published already"));
-  return to.promote ? SetLabel(to.registry, *earlier, kStableLabel) : absl::OkStatus();
+  return to.publish.promote ? SetLabel(to.registry, *earlier, kStableLabel) : absl::OkStatus();
 }
 
 absl::StatusOr<Outcome> Run(Options options) {
   RB_ASSIGN_OR_RETURN(const Dataset data, Dataset::Open(options.sets));
   Destination soft = options.destination;
+  // Neither of the two is the obvious default, so an empty registry gets none.
+  soft.publish.may_be_default = !ReadRegistryIndex(soft.registry).value_or(RegistryIndex()).empty();
   Destination weighted = soft;
   soft.name += "-soft";
   weighted.name += "-weighted";

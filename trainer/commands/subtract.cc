@@ -3,8 +3,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "common/base/files.h"
+#include "common/base/printable.h"
 #include "common/base/status.h"
-#include "common/cli/console.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
 #include "common/frames/frame_options.h"
@@ -50,20 +50,21 @@ absl::StatusOr<Outcome> Run(const Options& options) {
   RB_ASSIGN_OR_RETURN(const std::vector<fs::path> outputs,
                       OutputForEachFrame(options.list, frames, options.out, "_difference.fits"));
   RB_RETURN_IF_ERROR(PrepareOutputs(outputs, InputNames(options.list, frames), options.overwrite));
-  Subtractor subtractor(options.frames, options.threads, frames.size());
+  Subtractor subtractor(options.frames, options.threads, frames);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
   Assumptions assumptions;
   std::vector<std::string> accounts(frames.size());
   RB_ASSIGN_OR_RETURN(
       const size_t left_out,
-      ForEachFrame("subtracting", frames.size(), options.threads, [&](size_t i) -> absl::Status {
-        frames[i].difference.clear();
-        RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(frames[i]));
-        RB_RETURN_IF_ERROR(WriteFrame(frame.difference.frame, outputs[i], options.overwrite));
-        assumptions.Note(frame.science);
-        accounts[i] = Describe(frame, outputs[i]);
-        return absl::OkStatus();
-      }));
+      ForEachFrame(
+          "subtracting", frames.size(), subtractor.frames_at_once(), [&](size_t i) -> absl::Status {
+            frames[i].difference.clear();
+            RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(frames[i]));
+            RB_RETURN_IF_ERROR(WriteFrame(frame.difference.frame, outputs[i], options.overwrite));
+            assumptions.Note(frame.science);
+            accounts[i] = Describe(frame, outputs[i]);
+            return absl::OkStatus();
+          }));
   assumptions.Report("", "");
   std::erase(accounts, "");
   std::cout << absl::StrJoin(accounts, "\n");

@@ -7,7 +7,7 @@
 #include "common/base/folder_walk.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
-#include "common/cli/stop_signals.h"
+#include "common/cli/interrupt.h"
 #include "common/formats/frame.h"
 #include "common/frames/frame_options.h"
 #include "trainer/commands/adapt_command.h"
@@ -29,18 +29,6 @@ struct Options {
   bool publish_first = false;
 };
 
-// A round takes minutes and loses nothing by ending, so a signal does not wait for it.
-void EndOnSignal(const StopSignals& signals, fs::path scratch, bool once) {
-  std::thread([signals, scratch = std::move(scratch), once] {
-    int signal = 0;
-    while (signal == 0) signal = signals.Wait(kLongestPause);
-    std::error_code ignored;
-    fs::remove_all(scratch, ignored);
-    Say("stopped");
-    std::_Exit(once ? 128 + signal : 0);
-  }).detach();
-}
-
 absl::Status CheckInputs(const WatchOptions& options) {
   if (options.least_new > options.most_frames) {
     return Invalid("--min-new is ", options.least_new, ", above --max-frames, ",
@@ -57,7 +45,12 @@ absl::Status CheckInputs(const WatchOptions& options) {
 }
 
 absl::StatusOr<Outcome> Run(Options options) {
-  const StopSignals signals;
+  UseLogFormat();
+  // A round takes minutes and loses nothing by ending, so a signal does not wait for it.
+  const OnInterrupt stop([once = options.once] {
+    Say("stopped");
+    if (!once) std::_Exit(0);
+  });
   WatchOptions& watch = options.watch;
   watch.registry = options.destination.registry;
   watch.name = options.destination.name;
@@ -69,7 +62,6 @@ absl::StatusOr<Outcome> Run(Options options) {
   }
   RB_RETURN_IF_ERROR(options.destination.Prepare());
   RB_ASSIGN_OR_RETURN(const auto watcher, Watcher::Start(watch, std::move(from), std::cout));
-  EndOnSignal(signals, watcher->scratch(), options.once);
   if (options.publish_first) RB_RETURN_IF_ERROR(watcher->PublishFirst());
   Say("watching " + watch.folder);
 
@@ -80,8 +72,9 @@ absl::StatusOr<Outcome> Run(Options options) {
     malloc_trim(0);
     // The cause may pass, as a full disk does, or may not, and each try takes minutes.
     pause = std::max(options.poll_seconds, outcome.ok() ? 0 : std::min(4 * pause, kLongestPause));
-    if (!outcome.ok())
-      Say(absl::StrCat(outcome.status().message(), "; trying again in ", pause, " s"));
+    if (!outcome.ok()) {
+      ReportError(absl::StrCat(outcome.status().message(), "; trying again in ", pause, " s"));
+    }
   }
 }
 
@@ -122,7 +115,8 @@ Action Define(CLI::App& app) {
 }  // namespace
 
 Command WatchCommand() {
-  return {"watch", "Retrain as frames arrive in a folder, and promote a model that does no worse.",
+  return {"watch",
+          "Retrain as frames arrive, and promote a model that does no worse than its last.",
           "rb-trainer watch incoming --reference reference.fits --registry registry --name mine",
           Define};
 }

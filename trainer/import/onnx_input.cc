@@ -40,7 +40,11 @@ absl::StatusOr<Shape> InputShape(const onnx::GraphProto& graph) {
   Shape shape;
   for (const auto& axis : tensor.shape().dim())
     shape.push_back(std::max<int64_t>(axis.dim_value(), 0));
-  if (shape.size() < 2 || shape.size() > 4 || shape[0] > 1) {
+  if (shape.size() >= 2 && shape.size() <= 4 && shape[0] > 1) {
+    return Invalid("its input is ", ShapeText(shape), ", whose first axis is a fixed batch of ",
+                   shape[0], "; export it with a dynamic batch, or with a batch of 1");
+  }
+  if (shape.size() < 2 || shape.size() > 4) {
     return Invalid("its input is ", ShapeText(shape), ", but it needs 2 to 4 axes, of which the ",
                    "first is the batch and has any length or 1");
   }

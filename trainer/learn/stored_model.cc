@@ -27,7 +27,9 @@ absl::StatusOr<StoredModel> StoredModel::Find(const std::filesystem::path& regis
     RB_ASSIGN_OR_RETURN(folder, BuiltInRegistry());
   }
   RB_ASSIGN_OR_RETURN(const RegistryIndex index, ReadRegistryIndex(folder));
-  RB_ASSIGN_OR_RETURN(const VersionId id, Resolve(index, model));
+  const std::string name =
+      model.empty() ? ReadDefaultModel(folder).value_or("") : std::string(model);
+  RB_ASSIGN_OR_RETURN(const VersionId id, Resolve(index, name));
   return Load(folder, id, device);
 }
 

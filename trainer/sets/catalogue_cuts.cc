@@ -36,7 +36,7 @@ void TakeMeasurements(const CatalogueRow& row, Source& source) {
 
 absl::StatusOr<CatalogueUse> UseCatalogue(const std::string& name, const SubtractedFrame& frame,
                                           const FrameOptions& options, double least_class_star) {
-  RB_ASSIGN_OR_RETURN(const std::vector<CatalogueRow> rows, ReadCatalogue(name));
+  RB_ASSIGN_OR_RETURN(const std::vector<CatalogueRow> rows, ReadCatalogueOn(name, frame));
   CatalogueUse use;
   Catalogued best = MeasureAt(rows, frame.science, options.science_threshold);
   Catalogued other = MeasureAt(rows, frame.difference, options.difference_threshold);
@@ -66,14 +66,17 @@ absl::StatusOr<CatalogueUse> UseCatalogue(const std::string& name, const Subtrac
 
 absl::Status AssignCatalogue(std::vector<FrameFiles>& frames, const FrameOptions& options,
                              int threads) {
-  RB_ASSIGN_OR_RETURN(const std::vector<CatalogueRow> rows, ReadCatalogue(frames[0].catalogue));
+  RB_RETURN_IF_ERROR(ReadCatalogue(frames[0].catalogue).status());
   if (frames.size() == 1) return absl::OkStatus();
   std::vector<size_t> matches(frames.size());
   ParallelFor(frames.size(), threads, [&](size_t i) {
     // A frame that cannot be read is named when its turn comes.
-    const auto frame =
+    auto detected =
         ReadAndDetect(frames[i], i == 0 ? Plane::kScience : Plane::kDifference, options);
-    if (frame.ok()) matches[i] = MeasureAt(rows, *frame, options.science_threshold).matches;
+    if (!detected.ok()) return;
+    const SubtractedFrame frame{.science = *std::move(detected)};
+    const auto rows = ReadCatalogueOn(frames[0].catalogue, frame);
+    if (rows.ok()) matches[i] = MeasureAt(*rows, frame.science, options.science_threshold).matches;
   });
   std::swap(frames[0].catalogue,
             frames[std::ranges::max_element(matches) - matches.begin()].catalogue);

@@ -10,6 +10,7 @@
 #include "common/base/statistics.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "common/formats/csv.h"
 #include "common/frames/frame_list.h"
 #include "common/image/input.h"
 #include "trainer/sets/fingerprint.h"
@@ -55,6 +56,19 @@ class Importer {
                      status.message()));
   }
 
+  // A set of the wrong sign would teach a model to reject every real source.
+  absl::Status CheckSign() const {
+    const auto [dips, peaks] = signs_[true];
+    // Bogus rows may be of either sign, so only nearly all of them say anything.
+    const bool inverted =
+        dips + peaks > 0 ? dips > peaks : signs_[false].dips > 10 + 4 * signs_[false].peaks;
+    if (!inverted) return absl::OkStatus();
+    return Invalid(options_.reading.difference_is_dip
+                       ? "the sources are peaks in the difference already; leave out"
+                       : "the sources are dips in the difference; give",
+                   " --difference-is-dip");
+  }
+
   size_t left_out() const { return left_out_; }
   size_t groups() const { return groups_.size(); }
 
@@ -71,6 +85,10 @@ class Importer {
       RB_ASSIGN_OR_RETURN(Image crop,
                           CropToSource(raw, plane, planes_[0], options_.set.stamp_size));
       stamps[plane] = Upright(std::move(crop), plane, raw);
+    }
+    if (const Image& difference = stamps[Plane::kDifference]; !difference.empty()) {
+      signs_[label.real].dips += IsDeepDip(difference);
+      signs_[label.real].peaks += IsDeepDip(Negated(difference));
     }
     // With no group to go by, at least the copies of a stamp stay on one side of a split.
     const auto [group, is_new] = groups_.try_emplace(
@@ -92,6 +110,11 @@ class Importer {
   std::vector<Plane> planes_;
   absl::flat_hash_map<std::pair<std::string, uint64_t>, int> groups_;
   size_t left_out_ = 0;
+  struct Signs {
+    size_t dips = 0;
+    size_t peaks = 0;
+  };
+  std::array<Signs, 2> signs_;  // For bogus rows, and for real ones.
 };
 
 absl::Status AddInOrder(const std::string& file, const ImportOptions& options, Importer& importer) {
@@ -121,14 +144,12 @@ absl::Status AddInOrder(const std::string& file, const ImportOptions& options, I
 }
 
 absl::Status AddById(LabelsById labels, const ImportOptions& options, Importer& importer) {
-  for (const std::string& name : options.stamps) {
-    ReadStamps(name, options.reading, [&](const std::string& id, absl::StatusOr<Candidate> read) {
-      auto found = labels.extract(id);
-      // CSV has this before what a spreadsheet would run.
-      if (!found) found = labels.extract("'" + id);
-      if (found) importer.Add(id, std::move(read), found.mapped());
-    });
-  }
+  ReadStamps(options.stamps, options.reading,
+             [&](const std::string& id, absl::StatusOr<Candidate> read) {
+               auto found = labels.extract(id);
+               if (!found) found = labels.extract(CsvText(id));
+               if (found) importer.Add(id, std::move(read), found.mapped());
+             });
   if (labels.empty()) return absl::OkStatus();
   return Invalid(options.labels, ": ", labels.size(), " of its ids name no stamp, such as ",
                  labels.begin()->first,
@@ -175,12 +196,12 @@ absl::StatusOr<ImportReport> ImportSet(const ImportOptions& options) {
   Importer importer(options, *builder);
   if (!options.stamps.empty()) RB_RETURN_IF_ERROR(AddLabelled(options, importer));
   for (const Label& label : {Label{.real = true}, Label{.real = false}}) {
-    for (const std::string& name : label.real ? real : bogus) {
-      ReadStamps(name, options.reading, [&](const std::string& id, absl::StatusOr<Candidate> read) {
-        importer.Add(id, std::move(read), label);
-      });
-    }
+    ReadStamps(label.real ? real : bogus, options.reading,
+               [&](const std::string& id, absl::StatusOr<Candidate> read) {
+                 importer.Add(id, std::move(read), label);
+               });
   }
+  RB_RETURN_IF_ERROR(importer.CheckSign());
   const Tally read = builder->offered();
   if (read.real + read.bogus == 0 ||
       (options.stamps.empty() && std::min(read.real, read.bogus) == 0)) {

@@ -146,7 +146,7 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
   RB_ASSIGN_OR_RETURN(std::vector<FrameFiles> frames, ListFrames(options.list, Needs::kReference));
   RB_ASSIGN_OR_RETURN(const auto builder,
                       SetBuilder::Create(options.set, InputNames(options.list, frames)));
-  Subtractor subtractor(options.frames, options.threads, frames.size());
+  Subtractor subtractor(options.frames, options.threads, frames);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   InjectReport report;
@@ -166,8 +166,8 @@ absl::StatusOr<InjectReport> BuildInjectionSet(const InjectOptions& options) {
       Count(one, frame.science.frame.calibration, report);
     return absl::OkStatus();
   };
-  RB_ASSIGN_OR_RETURN(report.frames_left_out,
-                      ForEachFrame("injecting", frames.size(), options.threads, add_frame));
+  RB_ASSIGN_OR_RETURN(report.frames_left_out, ForEachFrame("injecting", frames.size(),
+                                                           subtractor.frames_at_once(), add_frame));
   report.frames = frames.size() - report.frames_left_out;
   assumptions.Report("the injections' photon noise follows from the sky's", "");
   if (report.all.recovered == 0) {

@@ -133,7 +133,7 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
   std::vector<std::string> inputs = InputNames(options.list, frames);
   inputs.insert(inputs.end(), {options.objects, options.variables});
   RB_ASSIGN_OR_RETURN(const auto builder, SetBuilder::Create(options.set, inputs));
-  Subtractor subtractor(options.frames, options.threads, frames.size());
+  Subtractor subtractor(options.frames, options.threads, frames);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
 
   KnownObjectsReport report;
@@ -162,8 +162,7 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
     for (const size_t chosen : ChooseRows(findings, rows.random(), report)) {
       const KnownObject* object = findings[chosen].object;
       SetRow row =
-          MeasuredRow(object != nullptr, sources[chosen],
-                      frame.difference.frame.calibration.Or(frame.science.frame.calibration),
+          MeasuredRow(object != nullptr, sources[chosen], frame.difference.frame.calibration,
                       object ? "known object" : "difference");
       if (object && !std::isnan(object->magnitude)) row.magnitude = object->magnitude;
       rows.Add(row, object ? frame.science.found.fwhm : kMissing,
@@ -174,13 +173,14 @@ absl::StatusOr<KnownObjectsReport> BuildKnownObjectsSet(const KnownObjectsOption
   std::vector<size_t> wanted;
   wanted.reserve(objects.by_frame.size());
   for (const auto& [frame, unused] : objects.by_frame) wanted.push_back(frame);
-  RB_ASSIGN_OR_RETURN(
-      report.frames_left_out,
-      ForEachFrame("matching", wanted.size(), options.threads, [&](size_t i) -> absl::Status {
-        const FrameFiles& files = frames[wanted[i]];
-        RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(files));
-        return About(files.science, add_rows(wanted[i], frame));
-      }));
+  RB_ASSIGN_OR_RETURN(report.frames_left_out,
+                      ForEachFrame("matching", wanted.size(), subtractor.frames_at_once(),
+                                   [&](size_t i) -> absl::Status {
+                                     const FrameFiles& files = frames[wanted[i]];
+                                     RB_ASSIGN_OR_RETURN(const SubtractedFrame frame,
+                                                         subtractor.Subtract(files));
+                                     return About(files.science, add_rows(wanted[i], frame));
+                                   }));
   assumptions.Report("S/N counts the sky's noise alone", "");
   if (!assumed_scales.empty()) {
     Say(absl::StrFormat(

@@ -63,7 +63,7 @@ absl::StatusOr<CsvTable> ReadTable(const std::string& path, std::vector<ColumnNa
                                    {"magnitude", "mag"},
                                    {"index", "row", "idx"}});
   RB_ASSIGN_OR_RETURN(CsvTable table, CsvTable::Read(path, columns));
-  if (!table.Has("label")) return table.Error("it has no column named label");
+  if (!table.Has("label")) return table.LacksColumns("one named label");
   return table;
 }
 

@@ -4,8 +4,8 @@
 
 #include "common/base/files.h"
 #include "common/base/status.h"
-#include "common/formats/csv_table.h"
 #include "common/formats/fits_images.h"
+#include "common/formats/sky_columns.h"
 
 namespace rbserve {
 namespace {
@@ -38,31 +38,13 @@ class FrameNames {
   std::map<std::string, std::set<size_t>> ends_;
 };
 
-// A sexagesimal RA is in hours, and a decimal one in degrees.
-absl::StatusOr<std::optional<double>> ReadAngle(const CsvTable& table, size_t row,
-                                                const std::string& column) {
-  const std::string_view cell = table.Text(row, column);
-  const bool is_ra = column == "ra";
-  std::optional<double> degrees = ParseSexagesimal(cell);
-  if (!degrees) {
-    RB_ASSIGN_OR_RETURN(degrees, table.Number(row, column));
-  } else if (is_ra && cell.find('d') == std::string::npos && cell.find("°") == std::string::npos) {
-    *degrees *= 15;
-  }
-  if (degrees && std::abs(*degrees) > (is_ra ? 360 : 90)) {
-    return table.Error(row, absl::StrCat(column, " is ", cell, ", which is not on the sky"));
-  }
-  return degrees;
-}
-
 absl::StatusOr<KnownObject> ReadObject(const CsvTable& table, size_t row) {
-  RB_ASSIGN_OR_RETURN(const std::optional<double> ra, ReadAngle(table, row, "ra"));
-  RB_ASSIGN_OR_RETURN(const std::optional<double> dec, ReadAngle(table, row, "dec"));
+  RB_ASSIGN_OR_RETURN(const std::optional<SkyPosition> sky, ReadSkyPosition(table, row));
   RB_ASSIGN_OR_RETURN(const std::optional<double> x, table.Number(row, "x"));
   RB_ASSIGN_OR_RETURN(const std::optional<double> y, table.Number(row, "y"));
   RB_ASSIGN_OR_RETURN(const std::optional<double> magnitude, table.Number(row, "magnitude"));
   KnownObject object{.magnitude = static_cast<float>(magnitude.value_or(NAN))};
-  if (ra && dec) object.sky = {*ra, *dec};
+  object.sky = sky;
   if (x && y) object.pixel = {*x, *y};
   if (!object.sky && !object.pixel) return table.Error(row, "it needs ra and dec, or x and y");
   return object;
@@ -72,16 +54,15 @@ absl::StatusOr<KnownObject> ReadObject(const CsvTable& table, size_t row) {
 
 absl::StatusOr<ObjectTable> ReadObjectTable(const std::string& path,
                                             const std::vector<FrameFiles>& frames) {
-  RB_ASSIGN_OR_RETURN(
-      const CsvTable table,
-      CsvTable::Read(path, {{"frame", "science", "file", "filename", "image"},
-                            {"ra", "radeg", "raj2000", "raicrs", "alphaj2000"},
-                            {"dec", "decdeg", "de", "dej2000", "decj2000", "deicrs", "deltaj2000"},
-                            {"x", "ximage", "xwinimage"},
-                            {"y", "yimage", "ywinimage"},
-                            {"magnitude", "mag"}}));
+  RB_ASSIGN_OR_RETURN(const CsvTable table,
+                      CsvTable::Read(path, {{"frame", "science", "file", "filename", "image"},
+                                            RaNames(),
+                                            DecNames(),
+                                            {"x", "ximage", "xwinimage"},
+                                            {"y", "yimage", "ywinimage"},
+                                            {"magnitude", "mag"}}));
   if (!(table.Has("ra") && table.Has("dec")) && !(table.Has("x") && table.Has("y"))) {
-    return table.Error("it needs the columns ra and dec, in degrees or sexagesimal, or x and y");
+    return table.LacksColumns("ra and dec, in degrees or sexagesimal, or x and y");
   }
   const FrameNames names(frames);
   std::map<std::string_view, std::set<size_t>> found;

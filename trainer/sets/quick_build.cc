@@ -6,6 +6,7 @@
 #include "common/cli/console.h"
 #include "common/frames/assumptions.h"
 #include "common/frames/frame_loop.h"
+#include "common/frames/given_difference.h"
 #include "common/sky/quality.h"
 #include "trainer/sets/catalogue_cuts.h"
 #include "trainer/sets/point_sources.h"
@@ -20,6 +21,7 @@ absl::StatusOr<SubtractedFrame> Load(FrameFiles files, Subtractor& subtractor,
   if (files.science.empty()) {
     RB_ASSIGN_OR_RETURN(frame.difference, ReadAndDetect(files, Plane::kDifference, options));
     RB_RETURN_IF_ERROR(About(files.difference, CheckDifference(frame.difference.found)));
+    SettleZeroPoint({}, options, frame.difference);
     return frame;
   }
   if (!files.difference.empty()) files.reference.clear();
@@ -56,10 +58,10 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
   }
   RB_ASSIGN_OR_RETURN(const auto builder,
                       SetBuilder::Create(options.set, InputNames(options.list, frames)));
-  Subtractor subtractor(options.frames, options.threads, frames.size());
+  Subtractor subtractor(options.frames, options.threads, frames);
   RB_RETURN_IF_ERROR(subtractor.CheckSharedFiles(frames));
   if (!options.list.catalogue.empty()) {
-    RB_RETURN_IF_ERROR(AssignCatalogue(frames, options.frames, options.threads));
+    RB_RETURN_IF_ERROR(AssignCatalogue(frames, options.frames, subtractor.frames_at_once()));
   }
 
   QuickBuildReport report;
@@ -100,8 +102,8 @@ absl::StatusOr<QuickBuildReport> QuickBuild(const QuickBuildOptions& options) {
     report.frames.bogus += !frame.difference.frame.image.empty();
     return absl::OkStatus();
   };
-  RB_ASSIGN_OR_RETURN(report.frames_left_out,
-                      ForEachFrame("detecting", frames.size(), options.threads, add_frame));
+  RB_ASSIGN_OR_RETURN(report.frames_left_out, ForEachFrame("detecting", frames.size(),
+                                                           subtractor.frames_at_once(), add_frame));
   assumptions.Report("S/N counts the sky's noise alone",
                      "too bright means above 80% of saturation");
 

@@ -22,6 +22,7 @@ absl::StatusOr<std::unique_ptr<SetBuilder>> SetBuilder::Create(
     const SetOptions& options, const std::vector<std::string>& inputs) {
   RB_RETURN_IF_ERROR(PrepareOutputs({options.out}, inputs, options.overwrite));
   std::unique_ptr<SetBuilder> builder(new SetBuilder(options));
+  RB_RETURN_IF_ERROR(builder->staging_.status());
   if (!builder->spool_) return absl::ErrnoToStatus(errno, options.out);
   return builder;
 }

@@ -9,6 +9,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "common/base/files.h"
+#include "common/base/staging.h"
 #include "trainer/sets/set_index.h"
 
 namespace rbserve {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "common/base/files.h"
+#include "common/base/staging.h"
 #include "common/formats/fits_file.h"
 #include "trainer/sets/set_index.h"
 

@@ -119,7 +119,7 @@ void SimulatedExposure::AddArtefacts(Random& random) {
 }
 
 // One arcsecond a pixel, with north up in the reference.
-std::string SimulatedExposure::WcsHeader() const {
+std::string SimulatedExposure::WcsRecords() const {
   std::string cards;
   const auto add = [&](std::string_view key, const auto& value) {
     cards += std::format("{:8}= {:<70}", key, value);
@@ -155,7 +155,7 @@ Frame SimulatedExposure::Read(const std::vector<Change>& changes) const {
   return {.image = detector_.Read(std::move(light)),
           .calibration = {detector.gain * conditions_.exposures, saturation,
                           kZeroPoint + 2.5 * std::log10(transparency())},
-          .header = WcsHeader()};
+          .wcs = {HeaderCards(WcsRecords())}};
 }
 
 Image SimulatedExposure::PsfImage(int side) const {

@@ -63,7 +63,7 @@ class SimulatedExposure {
   void AddLight(const Mixture& shape, Position at, double flux, Image& image) const;
   void AddStars(const std::vector<SkyObject>& stars, Random& random);
   void AddArtefacts(Random& random);
-  std::string WcsHeader() const;
+  std::string WcsRecords() const;
 
   Conditions conditions_;
   Optics optics_;

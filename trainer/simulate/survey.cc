@@ -41,7 +41,7 @@ absl::StatusOr<Visit> Survey::Observe(int number) const {
   visit.science = night.exposure.Read(visit.transients);
   visit.science.mjd = 60000.25 + number;
   visit.difference = {night.differencer.Difference(visit.science.image), visit.science.calibration,
-                      visit.science.mjd, visit.science.header};
+                      visit.science.mjd, visit.science.wcs};
   visit.difference.calibration.saturation.reset();
   return visit;
 }

@@ -3,6 +3,7 @@
 #include "common/base/bytes.h"
 #include "common/base/checksum.h"
 #include "common/base/files.h"
+#include "common/base/staging.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/kinds/kinds.h"

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "common/base/checksum.h"
+#include "common/base/files.h"
 #include "common/base/parallel.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
+#include "common/formats/fits_images.h"
 #include "trainer/learn/training_record.h"
 #include "trainer/sets/fingerprint.h"
 
@@ -14,9 +17,27 @@ namespace {
 constexpr size_t kHeldOutEvery = 4;
 
 absl::StatusOr<StarPattern> StarsIfFit(const FrameFiles& files, Subtractor& subtractor) {
-  RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(files));
-  RB_RETURN_IF_ERROR(CheckFitToTrainOn(files, frame.science.found));
-  return MakeStarPattern(frame.science.found.sources);
+  return Catching([&]() -> absl::StatusOr<StarPattern> {
+    RB_ASSIGN_OR_RETURN(const SubtractedFrame frame, subtractor.Subtract(files));
+    RB_RETURN_IF_ERROR(CheckFitToTrainOn(files, frame.science.found));
+    return MakeStarPattern(frame.science.found.sources);
+  });
+}
+
+// Libraries report a failed read as a damaged file. So an error is a verdict on the frame only if
+// its files can be read whole, and a second try, with nothing cached, fails too.
+absl::StatusOr<StarPattern> TryAgain(const FrameFiles& files, const FrameOptions& options,
+                                     int threads) {
+  for (const std::string& name : InputNames({}, {files})) {
+    if (name.empty()) continue;
+    const fs::path path = FitsName::Parse(name).path;
+    RB_RETURN_IF_ERROR(CheckInputFile(path));
+    if (const absl::Status read = Sha256OfFile(path).status(); !read.ok()) {
+      return absl::UnavailableError(read.message());
+    }
+  }
+  Subtractor subtractor(options, threads, {files});
+  return StarsIfFit(files, subtractor);
 }
 
 void PassOver(absl::Span<const Arrival* const> frames, Ledger& ledger) {
@@ -34,35 +55,59 @@ void FillUp(std::vector<FrameFiles>& side, const std::vector<const Arrival*>& ot
 
 }  // namespace
 
-size_t Examine(const std::vector<Arrival>& frames, size_t most, const std::vector<uint64_t>& record,
-               const FrameOptions& options, int threads, Ledger& ledger) {
-  const std::vector<const Arrival*> unknown = ledger.WithRole(frames, Role::kUnknown);
+bool FrameRetries::IsDue(const Arrival& frame) {
+  const auto wait = waits_.find(frame.identity);
+  return wait == waits_.end() || --wait->second.left <= 0;
+}
+
+void FrameRetries::NoteFault(const Arrival& frame) {
+  constexpr int kMostPolls = 256;
+  Wait& wait = waits_[frame.identity];
+  wait.left = wait.polls = std::clamp(2 * wait.polls, 1, kMostPolls);
+}
+
+size_t Examine(const std::vector<const Arrival*>& unknown, size_t most,
+               const std::vector<uint64_t>& record, const FrameOptions& options, int threads,
+               Ledger& ledger, FrameRetries& retries) {
   absl::Span<const Arrival* const> rest = unknown;
-  Subtractor subtractor(options, threads, threads);
-  size_t unfit = 0;
+  size_t left_out = 0;
   for (size_t fresh = 0; fresh < most && !rest.empty();) {
-    std::vector<absl::StatusOr<StarPattern>> stars(
-        std::min(std::max<size_t>(most - fresh, threads), rest.size()));
-    ParallelFor(stars.size(), threads, [&](size_t i) {
-      stars[i] = Catching([&] { return StarsIfFit(rest[i]->files, subtractor); });
-    });
-    for (size_t i = 0; i < stars.size(); ++i) {
+    std::vector<FrameFiles> files;
+    for (const Arrival* frame : rest.subspan(0, std::max<size_t>(most - fresh, threads))) {
+      files.push_back(frame->files);
+    }
+    std::vector<absl::StatusOr<StarPattern>> stars(files.size());
+    {
+      Subtractor subtractor(options, threads, files);
+      ParallelFor(files.size(), subtractor.frames_at_once(),
+                  [&](size_t i) { stars[i] = StarsIfFit(files[i], subtractor); });
+    }
+    for (size_t i = 0; i < files.size(); ++i) {
+      const Arrival& frame = *rest[i];
+      if (IsBadInput(stars[i].status())) stars[i] = TryAgain(files[i], options, threads);
       if (stars[i].ok()) {
+        retries.Forget(frame);
         const Role role = FrameInRecord(*stars[i], record) ? Role::kTrains : Role::kNew;
-        fresh += ledger.Identify(*rest[i], FrameFingerprint(*stars[i]), role) && role == Role::kNew;
+        fresh += ledger.Identify(frame, FrameFingerprint(*stars[i]), role) && role == Role::kNew;
         continue;
       }
-      ledger.Set(*rest[i], Role::kUnfit);
-      ++unfit;
-      const std::string& name = rest[i]->files.science;
       const absl::Status& why = stars[i].status();
-      Say(absl::StrCat("left out ",
-                       (why.message().starts_with(name) ? why : About(name, why)).message()));
+      if (IsBadInput(why)) {
+        retries.Forget(frame);
+        ledger.Set(frame, Role::kUnfit);
+      } else {
+        retries.NoteFault(frame);
+      }
+      ++left_out;
+      const std::string& name = files[i].science;
+      Warn(absl::StrCat("left out ",
+                        (why.message().starts_with(name) ? why : About(name, why)).message(),
+                        IsBadInput(why) ? "" : "; it will be tried again"));
     }
-    rest.remove_prefix(stars.size());
+    rest.remove_prefix(files.size());
   }
   PassOver(rest, ledger);
-  return unfit;
+  return left_out;
 }
 
 Round PlanRound(const std::vector<Arrival>& frames, size_t most, Ledger& ledger) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "trainer/sets/frame_set.h"
@@ -9,11 +11,29 @@
 
 namespace rbserve {
 
-// Subtracts the unknown frames, newest first, until `most` are new, and gives every one a role.
-// One that is in `record`, the stable version's, is not new. Names those that are unfit on standard
-// error, and returns how many they are.
-size_t Examine(const std::vector<Arrival>& frames, size_t most, const std::vector<uint64_t>& record,
-               const FrameOptions& options, int threads, Ledger& ledger);
+// The frames whose examination met a fault, such as a lack of memory, and so has no verdict. Each
+// is tried again at the next poll, and then after ever more polls.
+class FrameRetries {
+ public:
+  // Counts as one poll.
+  bool IsDue(const Arrival& frame);
+  void NoteFault(const Arrival& frame);
+  void Forget(const Arrival& frame) { waits_.erase(frame.identity); }
+
+ private:
+  struct Wait {
+    int polls = 0;
+    int left = 0;
+  };
+  std::map<std::string, Wait> waits_;
+};
+
+// Subtracts the `unknown` frames, newest first, until `most` are new, and gives each a role unless
+// it meets a fault. One that is in `record`, the stable version's, is not new. Logs those that it
+// leaves out, and returns how many they are.
+size_t Examine(const std::vector<const Arrival*>& unknown, size_t most,
+               const std::vector<uint64_t>& record, const FrameOptions& options, int threads,
+               Ledger& ledger, FrameRetries& retries);
 
 struct Round {
   std::vector<FrameFiles> training;

@@ -39,7 +39,7 @@ absl::StatusOr<Ledger> Ledger::Open(const fs::path& file, std::string settings) 
     ledger.roles_[exposure] = Role{role};
   }
   if (version == 0 || !rest.empty()) {
-    Say(file.string() + " is damaged, so some frames will be looked at again");
+    Warn(file.string() + " is damaged, so some frames will be looked at again");
   }
   return ledger;
 }

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "common/base/bytes.h"
+#include "common/base/printable.h"
 #include "common/base/status.h"
 #include "common/cli/console.h"
 #include "common/kinds/kinds.h"
@@ -23,9 +24,10 @@ fs::path StateFolder(const WatchOptions& options) {
 // Those that decide whether a frame is usable.
 std::string SettingsText(const FrameOptions& options) {
   const Calibration& given = options.calibration;
-  return absl::StrFormat("%s %g %g %g %g %g %d", Release(), given.gain.value_or(0),
+  return absl::StrFormat("%s %g %g %g %g %g %d %d %d", Release(), given.gain.value_or(0),
                          given.saturation.value_or(0), options.reference_saturation.value_or(0),
-                         options.science_threshold, options.difference_threshold, options.min_area);
+                         options.science_threshold, options.difference_threshold, options.min_area,
+                         options.mask_bits.value_or(0), options.reference_mask_bits.value_or(0));
 }
 
 AutoOptions OnFrames(AutoOptions options, std::vector<FrameFiles> frames) {
@@ -87,33 +89,36 @@ absl::Status Watcher::PublishFirst() {
 
 absl::StatusOr<Published> Watcher::PublishAsOurs(Draft draft) {
   (*draft.manifest.mutable_provenance()->mutable_settings())[kWatchSetting] = "yes";
-  RB_ASSIGN_OR_RETURN(
-      Published published,
-      Publish(options_.registry, options_.name, std::move(draft), DecodeModel, /*promote=*/false));
+  RB_ASSIGN_OR_RETURN(Published published,
+                      Publish(options_.registry, options_.name, std::move(draft), DecodeModel,
+                              {.by = SetBy::kWatch}));
   out_ << "published         " << published.id.Text()
        << (published.stable == published.id.version ? ", labelled stable\n" : "\n") << std::flush;
   return published;
 }
 
 absl::StatusOr<Outcome> Watcher::TakeIn(const Inbox::Listing& listing) {
-  if (ledger_.WithRole(listing.ready, Role::kUnknown).empty()) return Outcome::kAllDone;
+  std::vector<const Arrival*> unknown = ledger_.WithRole(listing.ready, Role::kUnknown);
+  std::erase_if(unknown, [&](const Arrival* frame) { return !retries_.IsDue(*frame); });
+  if (unknown.empty()) return Outcome::kAllDone;
   std::vector<uint64_t> record;
   // A stable version that does not load is reported where it matters, at the comparison.
   const auto stable = LoadStable();
   if (stable.ok() && stable->files.contains(kTrainingRecordFile)) {
     record = FromBytes<uint64_t>(stable->files.at(kTrainingRecordFile));
   }
-  const size_t unfit =
-      Examine(listing.ready, options_.most_frames, record, options_.adapt.inject.frames,
-              options_.adapt.train.settings.threads, ledger_);
+  const size_t left_out =
+      Examine(unknown, options_.most_frames, record, options_.adapt.inject.frames,
+              options_.adapt.train.settings.threads, ledger_, retries_);
   // Frames that cannot be seen just now may be back.
   if (listing.faults.empty()) ledger_.KeepOnly(listing);
   RB_RETURN_IF_ERROR(MakeFolders(StateFolder(options_)));
   RB_RETURN_IF_ERROR(ledger_.Save());
-  return unfit == 0 ? Outcome::kAllDone : Outcome::kSomeFailed;
+  return left_out == 0 ? Outcome::kAllDone : Outcome::kSomeFailed;
 }
 
 absl::StatusOr<Outcome> Watcher::Poll() {
+  if (ledger_after_round_) RB_RETURN_IF_ERROR(FinishRound());
   const Inbox::Listing listing = inbox_.Look();
   RB_ASSIGN_OR_RETURN(Outcome outcome, TakeIn(listing));
   if (listing.lacking > 0) outcome = Outcome::kSomeFailed;
@@ -125,7 +130,8 @@ absl::StatusOr<Outcome> Watcher::Poll() {
                                  " new frames that a round needs"));
   }
   for (const std::string& message : messages) {
-    if (!messages_.contains(message)) Say(message);
+    if (messages_.contains(message)) continue;
+    listing.faults.contains(message) ? Warn(message) : Say(message);
   }
   messages_ = std::move(messages);
   if (!enough) return outcome;
@@ -135,10 +141,18 @@ absl::StatusOr<Outcome> Watcher::Poll() {
   Say(absl::StrCat(fresh, " frames are new: training on ", round.training.size(), ", with ",
                    round.held_out.size(), " held out"));
   RB_RETURN_IF_ERROR(Retrain(round));
-  ledger_ = std::move(after);
-  RB_RETURN_IF_ERROR(ledger_.Save());
-  RB_RETURN_IF_ERROR(DeleteOldVersions());
+  ledger_after_round_ = std::move(after);
+  RB_RETURN_IF_ERROR(FinishRound());
   return outcome;
+}
+
+absl::Status Watcher::FinishRound() {
+  if (challenger_) RB_RETURN_IF_ERROR(Settle(*challenger_));
+  challenger_.reset();
+  RB_RETURN_IF_ERROR(MakeFolders(StateFolder(options_)));
+  RB_RETURN_IF_ERROR(ledger_after_round_->Save());
+  ledger_ = *std::exchange(ledger_after_round_, std::nullopt);
+  return DeleteOldVersions();
 }
 
 absl::StatusOr<Dataset> Watcher::BuildTrialSet(const Round& round, const fs::path& file) const {
@@ -154,8 +168,8 @@ absl::StatusOr<Dataset> Watcher::BuildTrialSet(const Round& round, const fs::pat
 
 absl::Status Watcher::Retrain(const Round& round) {
   // First, so that whatever may keep it from being built fails the round, which is then done again.
-  const Staging folder(scratch());
-  RB_ASSIGN_OR_RETURN(const Dataset held_out, BuildTrialSet(round, folder.path() / "trial.fits"));
+  auto folder = std::make_unique<Staging>(scratch());
+  RB_ASSIGN_OR_RETURN(Dataset held_out, BuildTrialSet(round, folder->path() / "trial.fits"));
   RB_ASSIGN_OR_RETURN(AutoResult result,
                       Adapt(from_, OnFrames(options_.adapt, round.training), scratch()));
   // It has learnt nothing, and has said why.
@@ -163,27 +177,50 @@ absl::Status Watcher::Retrain(const Round& round) {
   out_ << (result.fine_tuned ? "fine-tuned        " : "kept the weights  ") << from_.id.Text()
        << '\n';
   RB_ASSIGN_OR_RETURN(const Published published, PublishAsOurs(std::move(result.draft)));
-  if (published.stable == published.id.version) return absl::OkStatus();
-  const absl::Status moved = Catching([&] { return Challenge(published, held_out); });
-  if (moved.ok()) {
-    out_ << "promoted          " << published.id.Text() << " is labelled stable\n";
-  } else {
-    out_ << "not promoted      " << published.id.Text() << ": " << Printable(moved.message())
-         << '\n';
+  if (published.stable != published.id.version) {
+    challenger_.emplace(published.id, std::move(folder), std::move(held_out));
   }
-  out_.flush();
   return absl::OkStatus();
 }
 
-absl::Status Watcher::Challenge(const Published& published, const Dataset& held_out) {
-  RB_ASSIGN_OR_RETURN(const StoredModel challenger, Load(published.id.version));
-  RB_ASSIGN_OR_RETURN(const StoredModel stable,
-                      About("stable does not load", Load(published.stable)));
-  RB_ASSIGN_OR_RETURN(const Trial trial,
-                      RunTrial(challenger, stable, held_out, options_.adapt.train));
-  out_ << trial.account;
-  RB_RETURN_IF_ERROR(trial.no_worse);
-  return SetLabel(options_.registry, published.id, kStableLabel, published.stable);
+absl::Status Watcher::Settle(const Challenger& challenger) {
+  const std::string name = challenger.id.Text();
+  const absl::Status moved = Catching([&] { return Challenge(challenger); });
+  if (moved.ok()) {
+    out_ << "promoted          " << name << " is labelled stable\n" << std::flush;
+    return moved;
+  }
+  if (!absl::IsAborted(moved)) return About(name + " is not promoted yet", moved);
+  out_ << "not promoted      " << name << ": " << Printable(moved.message()) << '\n' << std::flush;
+  const int stable =
+      ReadModelIndex(fs::path(options_.registry) / options_.name).value_or(ModelIndex()).Stable();
+  const VersionId held{options_.name, stable};
+  if (ReadSetBy(options_.registry, held, kStableLabel) != SetBy::kPerson) return absl::OkStatus();
+  Warn(absl::StrCat("watch moves stable only from where auto or watch put it. To promote ", name,
+                    ", run: rb-trainer label ", name,
+                    " stable --registry DIR. To hand stable back to watch, run: rb-trainer label ",
+                    stable > 0 ? held.Text() : name, " stable --hand-to-watch --registry DIR"));
+  return absl::OkStatus();
+}
+
+absl::Status Watcher::Challenge(const Challenger& challenger) {
+  // What is wrong with a version or with the frames will be no better next time.
+  const auto as_verdict = [](const absl::Status& status) {
+    return IsBadInput(status) || absl::IsNotFound(status) ? absl::AbortedError(status.message())
+                                                          : status;
+  };
+  const absl::StatusOr<StoredModel> model = Load(challenger.id.version);
+  RB_RETURN_IF_ERROR(as_verdict(model.status()));
+  const absl::StatusOr<StoredModel> stable = LoadStable();
+  RB_RETURN_IF_ERROR(as_verdict(About("stable does not load", stable.status())));
+  if (stable->id == challenger.id) return absl::OkStatus();
+
+  const absl::StatusOr<Trial> trial =
+      RunTrial(*model, *stable, challenger.held_out, options_.adapt.train);
+  RB_RETURN_IF_ERROR(as_verdict(trial.status()));
+  out_ << trial->account;
+  RB_RETURN_IF_ERROR(as_verdict(trial->no_worse));
+  return PromoteAsWatch(options_.registry, challenger.id, stable->id.version);
 }
 
 absl::Status Watcher::DeleteOldVersions() {

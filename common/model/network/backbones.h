@@ -8,9 +8,17 @@
 
 namespace rbserve {
 
+// A model.safetensors on the Hugging Face hub.
+struct HubWeights {
+  std::string_view repository;  // Empty where the hub has none.
+  // Both are empty where the first download is to set them.
+  std::string_view commit;
+  std::string_view sha256;
+};
+
 struct Backbone {
   std::string_view name;
-  std::string_view hub_model;  // Whose weights it starts from by default.
+  HubWeights weights;  // What it starts from by default.
   // Adds the layers from a picture to the last map of features.
   int (*add)(Graph& graph, int picture);
 };

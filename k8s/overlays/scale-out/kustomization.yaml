@@ -18,4 +18,4 @@ patches:
         value: [ReadWriteMany]
 images:
   - name: rbserve-trainer
-    newTag: 0.7.0
+    newTag: 0.8.0

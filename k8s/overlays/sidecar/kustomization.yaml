@@ -10,4 +10,4 @@ patches:
   - path: service.yaml
 images:
   - name: rbserve-trainer
-    newTag: 0.7.0
+    newTag: 0.8.0

@@ -2,6 +2,7 @@
 
 #include "common/base/checksum.h"
 #include "common/base/parallel.h"
+#include "common/base/resources.h"
 #include "common/base/statistics.h"
 #include "tests/support/files.h"
 
@@ -34,6 +35,17 @@ TEST(Parallel, StopsAtAnError) {
   });
   EXPECT_EQ(ErrorOf(status), "third");
   EXPECT_EQ(started, 3);
+}
+
+TEST_F(Cgroup, MemoryIsTheLeastThatAnyAncestorHasLeft) {
+  Write("v2/pod/memory.max", "1000\n");
+  Write("v2/pod/memory.stat", "anon 700\nfile 250\n");
+  Write("v2/pod/job/memory.max", "max\n");
+  Write("v1/memory/job/memory.limit_in_bytes", "500\n");
+  Write("v1/memory/job/memory.stat", "cache 300\ntotal_rss 100\n");
+  EXPECT_EQ(CgroupMemoryLeft(Path("v2"), "/pod/job"), 300);
+  EXPECT_EQ(CgroupMemoryLeft(Path("v2"), "/"), std::nullopt);
+  EXPECT_EQ(CgroupMemoryLeft(Path("v1"), "/job"), 400);
 }
 
 TEST_F(Cgroup, TheTightestAncestorLimits) {

@@ -33,7 +33,7 @@ class Alerts : public FileTest {
   // Each row's id, or its error.
   std::vector<std::string> Rows(const std::string& bytes) {
     std::vector<std::string> rows;
-    ReadStamps(Write("a", bytes), options_, [&](const std::string& id, const auto& candidate) {
+    ReadStamps({Write("a", bytes)}, options_, [&](const std::string& id, const auto& candidate) {
       rows.push_back(candidate.ok() ? id : ErrorOf(candidate));
     });
     return rows;
@@ -48,7 +48,7 @@ class Alerts : public FileTest {
 };
 
 TEST_F(Alerts, EveryCodecGivesEveryRecordWithItsOwnPixels) {
-  for (const char* codec : {"null", "deflate", "snappy"}) {
+  for (const char* codec : {"null", "deflate", "snappy", "zstandard"}) {
     const auto rows = Must(ReadRows(Write(
         "a", AvroHeader(ZtfSchema(), codec) + AvroBlockOf({Record(1), Record(2)}, codec) +
                  AvroBlockOf({}, codec) + AvroBlockOf({Record(9'007'199'254'740'993)}, codec))));
@@ -134,7 +134,7 @@ TEST_F(Alerts, ABadAlertCostsOnlyItself) {
   const std::string file =
       AvroHeader(ZtfSchema()) + AvroBlockOf({Record(1), ZtfAlert{.candid = 2}.Record(),
                                              ZtfAlert{.cutout = "junk"}.Record(), Record(4)});
-  EXPECT_THAT(Rows(file), ElementsAre("1", HasSubstr("a:1: cutoutScience is null"),
+  EXPECT_THAT(Rows(file), ElementsAre("1", HasSubstr("a:1: cutoutDifference is null"),
                                       HasSubstr("not a FITS"), "4"));
   EXPECT_EQ(Must(ReadRows(Path("a")))[1].id, "2");
 }
@@ -154,11 +154,78 @@ TEST_F(Alerts, ABadBlockCostsOnlyItself) {
                           "crc!") +
                 marker,
             "limit is 67108864"},
-           {AvroLong(1LL << 60) + block.substr(1), "is damaged"},
-           {AvroBlockOf({Record(2) + "x"}, "snappy"), "1 bytes are left over"}}) {
+           {AvroLong(1LL << 60) + AvroBlockOf({"junk"}, "snappy").substr(1), "is damaged"}}) {
     EXPECT_THAT(Rows(AvroHeader(ZtfSchema(), "snappy") + AvroBlockOf({Record(1)}, "snappy") + bad +
                      AvroBlockOf({Record(3)}, "snappy")),
                 ElementsAre("1", HasSubstr(cause), "3"));
+  }
+}
+
+TEST_F(Alerts, TheRecordsBeforeTheDamageInAPlainBlockAreRead) {
+  const std::string header = AvroHeader(ZtfSchema());
+  const std::string block = AvroBlockOf({Record(1), Record(2), Record(3), Record(4)});
+  const size_t third = block.find(Record(3));
+  const std::string next = AvroBlockOf({Record(5)});
+  const auto lost = HasSubstr("4 alerts is damaged, and 2 of them are lost");
+  EXPECT_THAT(Rows(header + block.substr(0, third + 900)), ElementsAre("1", "2", lost));
+  for (const std::string& bad : {std::string(block).replace(third, 40, 40, '\xff'),
+                                 std::string(block).replace(third, 9000, 9000, '\0'),
+                                 std::string(block).erase(third + 900, 333)}) {
+    EXPECT_THAT(Rows(header + bad + next), ElementsAre("1", "2", lost, "5"));
+  }
+  EXPECT_THAT(Rows(header + AvroBlockOf({Record(1) + "x"})),
+              ElementsAre("1", HasSubstr("1 bytes are left over")));
+}
+
+// Its cutouts have no checksum, and the decoder notices nothing until the next record.
+TEST_F(Alerts, ARecordThatLostPixelsIsNotBelieved) {
+  const std::string cutout = RubinCutout(NoisySky(30, 30), {15, 15});
+  std::vector<std::string> records;
+  for (const int id : {1, 2, 3}) {
+    records.push_back(
+        RubinAlert{.id = id, .science = cutout, .reference = cutout, .difference = cutout}
+            .Record());
+  }
+  records[1].erase(records[1].size() - cutout.size() + 3000, 40);
+  EXPECT_THAT(Rows(AvroHeader(RubinSchema()) + AvroBlockOf(records)),
+              ElementsAre("1", HasSubstr("2 of them are lost")));
+}
+
+TEST_F(Alerts, GzippedOnesAreReadWithinTheLimit) {
+  const std::string cutout = RubinCutout(NoisySky(30, 30), {15, 15});
+  const RubinAlert alert{.id = 7, .science = cutout, .reference = cutout, .difference = cutout};
+  EXPECT_THAT(Rows(Gzip(alert.Packet())), ElementsAre("7"));
+  const std::string container = Gzip(AvroHeader(ZtfSchema()) + AvroBlockOf({Record(1), Record(2)}));
+  EXPECT_THAT(Rows(container), ElementsAre("1", "2"));
+  EXPECT_THAT(Rows(container + Gzip(AvroBlockOf({Record(3)}))), ElementsAre("1", "2", "3"));
+  EXPECT_THAT(Rows(container + container), ElementsAre("1", "2", "1", "2"));
+  const std::string zeros(65 << 20, '\0');
+  EXPECT_THAT(Rows(Gzip(zeros)), ElementsAre(HasSubstr("limit of 67108864")));
+  EXPECT_THAT(Rows(AvroHeader(ZtfSchema(), "zstandard") + AvroBlockOf({zeros}, "zstandard")),
+              ElementsAre(HasSubstr("limit of 67108864")));
+}
+
+TEST_F(Alerts, OneWithNoScienceOrNoTemplateHasItsOtherPlanes) {
+  const std::string cutout = RubinCutout(WithPeak(30, 30, 14, 14), {15, 15});
+  const Candidate candidate =
+      Must(Read(RubinAlert{.science = cutout, .difference = cutout}.Packet()));
+  const InputSpec generic{{kAllPlanes.begin(), kAllPlanes.end()}, 29, Scaling::kAsinhMasked};
+  EXPECT_THAT(Must(CropToView(candidate, generic)).flags, ElementsAre("no_reference"));
+  EXPECT_THAT(ErrorOf(CropToView(candidate, {generic.planes, 29})), HasSubstr("needs a reference"));
+}
+
+TEST_F(Alerts, BraaiTakesOnlyASmallStampThatAnEdgeExplains) {
+  const auto error = [](int width, int height, std::optional<Position> at) {
+    return ErrorOf(CropToView({{Image(), Image(), NoisySky(width, height)}, at},
+                              {{Plane::kDifference}, 63, Scaling::kBraai}));
+  };
+  for (const std::string& fine :
+       {error(43, 63, {}), error(43, 63, {{12, 32}}), error(43, 43, {{32, 12}})}) {
+    EXPECT_EQ(fine, "(no error)");
+  }
+  for (const std::string& bad : {error(41, 41, {}), error(35, 35, {{18, 18}}), error(20, 63, {}),
+                                 error(43, 63, {{22, 32}})}) {
+    EXPECT_THAT(bad, HasSubstr("but the model needs 63×63"));
   }
 }
 
@@ -174,9 +241,9 @@ TEST_F(Alerts, FilesThatWereJoinedAreAllRead) {
 TEST_F(Alerts, AFileThatIsCutOffAnywhereSaysSo) {
   const std::string file = AvroHeader(ZtfSchema()) + AvroBlockOf({Record(1)});
   for (size_t size = 4; size < file.size(); size += size < 1500 ? 7 : 997) {
-    EXPECT_THAT(Rows(file.substr(0, size)),
-                ElementsAre(testing::ContainsRegex("cut off|no alerts")))
-        << size;
+    std::vector<std::string> rows = Rows(file.substr(0, size));
+    if (size + kSyncMarker.size() >= file.size()) std::erase(rows, "1");
+    EXPECT_THAT(rows, ElementsAre(testing::ContainsRegex("cut off|no alerts"))) << size;
   }
 }
 

@@ -76,7 +76,24 @@ TEST_F(Catalogues, BadTextGetsItsCause) {
               HasSubstr("line 8: XWIN_IMAGE is \"3O.00\""));
   EXPECT_THAT(Error(clean + clean), HasSubstr("several images"));
   EXPECT_THAT(Error(kRows), HasSubstr("ASCII_HEAD"));
-  EXPECT_THAT(Error("#   1 ALPHA_J2000\n#   2 DELTA_J2000\n1 2\n"), HasSubstr("neither X_IMAGE"));
+  EXPECT_THAT(Error("#   1 FLUX_AUTO\n#   2 FLAGS\n1 2\n"), HasSubstr("but it needs"));
+}
+
+TEST_F(Catalogues, PhotutilsCountsFromZeroAndRaAndDecStayOnTheSky) {
+  for (const char* text : {"id,xcentroid,ycentroid\n1,9.25,19.5\n",
+                           "# %ECSV 1.0\n# - {name: x_centroid, datatype: float64}\n"
+                           "id x_centroid y_centroid\n1 9.25 19.5\n"}) {
+    const Position at = Must(ReadCatalogue(Write("a.csv", text))).at(0).position;
+    EXPECT_EQ(std::pair(at.x, at.y), std::pair(10.25, 20.5));
+  }
+  for (const char* text : {"ra,dec\n150,-5.5\n", "RA (hms);Dec\n10:00:00;-05:30:00\n",
+                           "#   1 ALPHA_J2000\n#   2 DELTA_J2000\n150 -5.5\n"}) {
+    const SkyPosition sky = Must(ReadCatalogue(Write("a.csv", text))).at(0).sky.value();
+    EXPECT_EQ(std::pair(sky.ra, sky.dec), std::pair(150.0, -5.5));
+  }
+  for (const char* text : {"col,row\n1,2\n", "x,row\n1,2\n"}) {
+    EXPECT_THAT(Error(text), AllOf(HasSubstr(", row, but it needs"), HasSubstr("xcentroid")));
+  }
 }
 
 }  // namespace

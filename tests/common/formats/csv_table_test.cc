@@ -75,8 +75,10 @@ TEST(Csv, WhatIsWrittenIsReadBack) {
     }
     const std::string line =
         CsvField(fields[0]) + "," + CsvField(fields[1]) + "," + CsvField(fields[2]);
+    std::ranges::transform(fields, fields.begin(), CsvText);
     EXPECT_EQ(Must(SplitCsv(line, ',', 9)).at(0).fields, fields);
   }
+  EXPECT_THAT(Must(SplitCsv("\"a\nb\",c", ',', 9)).at(0).fields, ElementsAre("a\nb", "c"));
 }
 
 TEST(SkyPositions, SexagesimalKeepsItsSign) {

@@ -51,8 +51,8 @@ TEST_F(Frames, StampsFollowTheSameRulesForFillsAndForALoneSci) {
   EXPECT_EQ(PresentPixels(packed).size(), 40 * 26 - 1);
 
   const std::string file =
-      Write("sci.fits", EmptyPrimaryHdu() + FloatExtension("PREVIEW", {4, 4}, Ramp(16)) +
-                            FloatExtension("SCI", {5, 5}, Ramp(25)));
+      Write("lone.fits", EmptyPrimaryHdu() + FloatExtension("PREVIEW", {4, 4}, Ramp(16)) +
+                             FloatExtension("SCI", {5, 5}, Ramp(25)));
   EXPECT_EQ(Must(ReadFirst(file))[Plane::kDifference].width(), 5);
 }
 
@@ -118,9 +118,9 @@ TEST_F(Frames, FindsTheImageAmongMasksAndWeights) {
   EXPECT_THAT(Pixels(name), ElementsAre(1, 2));
   EXPECT_THAT(Pixels(name, Plane::kDifference), ElementsAre(1, 2));
   Image image = Must(ReadFrame(name, Plane::kScience)).image;
-  Must(ApplyMask(Must(ReadMask(name)), image));
+  Must(ApplyMask(Must(ReadMask(name)), true, image));
   EXPECT_THAT(image.pixels(), ElementsAre(1, IsNan()));
-  EXPECT_THAT(ErrorOf(ApplyMask(Image(3, 3), image)), HasSubstr("3×3 but the frame is 2×1"));
+  EXPECT_THAT(ErrorOf(ApplyMask({3, 3}, true, image)), HasSubstr("3×3 but the frame is 2×1"));
 }
 
 TEST_F(Frames, TheRoleChoosesAmongNamedPlanes) {
@@ -213,6 +213,31 @@ TEST_F(Frames, ACompressedFileIsUnpackedOnlyAsFarAsItsHeadersSay) {
   EXPECT_THAT(Error(Write("damaged.gz", damaged)), HasSubstr("damaged"));
 }
 
+TEST_F(Frames, SoIsOneFromCompressOrZip) {
+  Write("a.fits", PrimaryHdu(8, {3, 2}, "\1\2\3\4\5\6"));
+  Write("huge.fits", PrimaryHdu(-32, {20'000, 20'000}, ""));
+  // LZW, for files so plain that the codes never outgrow nine bits.
+  Write("pack.py", R"(
+import sys, zipfile
+for name in sys.argv[1:]:
+    table, codes, word = {bytes([i]): i for i in range(256)}, [], b""
+    for byte in open(name, "rb").read():
+        if word + bytes([byte]) not in table:
+            codes.append(table[word])
+            table[word + bytes([byte])], word = len(table) + 1, b""
+        word += bytes([byte])
+    codes.append(table[word])
+    bits = sum(code << 9 * i for i, code in enumerate(codes))
+    open(name + ".Z", "wb").write(b"\x1f\x9d\x90" + bits.to_bytes((9 * len(codes) + 7) // 8, "little"))
+    zipfile.ZipFile(name + ".zip", "w", zipfile.ZIP_DEFLATED).write(name)
+)");
+  MustRun("python pack.py a.fits huge.fits; gzip -dc a.fits.Z | cmp - a.fits");
+  for (const std::string ending : {".Z", ".zip"}) {
+    EXPECT_EQ(Pixels(Path("a.fits" + ending)), Ramp(6));
+    EXPECT_THAT(Error(Path("huge.fits" + ending)), HasSubstr("20000×20000"));
+  }
+}
+
 TEST_F(Frames, TheLimitIsCheckedFromTheHeaderAlone) {
   Write("huge.fits", PrimaryHdu(-32, {20'000, 20'000}, ""));
   Write("extension.fits", EmptyPrimaryHdu() + FloatExtension("SCI", {20'000, 20'000}, {}));
@@ -247,28 +272,28 @@ TEST_F(Frames, OddHeaderValues) {
 
 TEST_F(Frames, WorldCoordinates) {
   Cards tan = {{"CTYPE1", "'RA---TAN'"}, {"CTYPE2", "'DEC--TAN'"}};
-  EXPECT_TRUE(absl::IsNotFound(Wcs::FromHeader(WithCards({}).header).status()));
-  EXPECT_FALSE(Wcs::FromHeader(WithCards(tan).header).ok());
+  EXPECT_TRUE(absl::IsNotFound(Wcs::FromHeader(WithCards({}).wcs).status()));
+  EXPECT_FALSE(Wcs::FromHeader(WithCards(tan).wcs).ok());
   tan.insert(tan.end(), {{"CRPIX1", "2"},
                          {"CRPIX2", "1"},
                          {"CRVAL1", "0"},
                          {"CRVAL2", "60"},
                          {"CD1_1", "-0.001"},
                          {"CD2_2", "0.001"}});
-  Wcs wcs = Wcs::FromHeader(WithCards(tan).header).value();
+  Wcs wcs = Wcs::FromHeader(WithCards(tan).wcs).value();
   EXPECT_NEAR(wcs.ToSky({3, 1})->ra, 359.998, 1e-7);
   EXPECT_NEAR(wcs.ToSky({2, 2})->dec, 60.001, 1e-7);
 
   const std::string inherits =
       Write("a.fits", EmptyPrimaryHdu(tan) + FloatExtension("", {1, 1}, {1}, {{"INHERIT", "T"}}));
   EXPECT_NEAR(
-      Must(Wcs::FromHeader(Must(ReadFrame(inherits, Plane::kScience)).header)).ToSky({2, 2})->dec,
+      Must(Wcs::FromHeader(Must(ReadFrame(inherits, Plane::kScience)).wcs)).ToSky({2, 2})->dec,
       60.001, 1e-7);
   // SCAMP's form, here doubling the scale along y.
   tan.insert(tan.end(), {{"PV1_1", "1"}, {"PV2_1", "2"}});
-  EXPECT_NEAR(Must(Wcs::FromHeader(WithCards(tan).header)).ToSky({2, 2})->dec, 60.002, 1e-7);
+  EXPECT_NEAR(Must(Wcs::FromHeader(WithCards(tan).wcs)).ToSky({2, 2})->dec, 60.002, 1e-7);
   tan.emplace_back("EQUINOX", "1950");
-  EXPECT_THAT(ErrorOf(Wcs::FromHeader(WithCards(tan).header)), HasSubstr("FK4 at 1950"));
+  EXPECT_THAT(ErrorOf(Wcs::FromHeader(WithCards(tan).wcs)), HasSubstr("FK4 at 1950"));
 }
 
 // The expected values are astropy's.
@@ -300,8 +325,9 @@ TEST_F(Frames, RealDistortions) {
            {"decam/science.fits", 318.08665920, -66.00927195},
            {"fits/sip-wcs.fit", 280.54411040, 0.11048366},
            {"fits/c4d_150329_083320_ooi_r_v1.fits.fz", 244.77846752, 12.07097373},
+           {"fields/hst/science.fits", 263.93845732, 4.83200680},
            {"fits/m13_rice.fits", 250.46073448, 36.42117709}}) {
-    const SkyPosition sky = Wcs::FromHeader(Must(ReadFrame(Sample(name), Plane::kScience)).header)
+    const SkyPosition sky = Wcs::FromHeader(Must(ReadFrame(Sample(name), Plane::kScience)).wcs)
                                 ->ToSky({40, 10})
                                 .value();
     EXPECT_NEAR(sky.ra, ra, 1e-7) << name;

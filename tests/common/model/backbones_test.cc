@@ -84,7 +84,7 @@ INSTANTIATE_TEST_SUITE_P(Nine, EachBackbone,
 
 TEST(Backbones, ResNet50WithTheHubsWeightsGivesTimmsLogits) {
   const Graph graph = WithImageNetHead("resnet50");
-  const auto pretrained = FetchPretrained(FindBackbone("resnet50")->hub_model, graph);
+  const auto pretrained = FetchPretrained(FindBackbone("resnet50")->weights, graph);
   if (absl::IsUnavailable(pretrained.status())) GTEST_SKIP() << pretrained.status().message();
   ExpectLogits(graph, Must(pretrained).weights, Timms("pretrained resnet50"));
 }

@@ -19,7 +19,7 @@ class Registry : public FileTest {
     draft.manifest.set_kind(kForestKind);
     *draft.manifest.mutable_input() = InputToManifest({{Plane::kDifference}, 3});
     draft.manifest.mutable_threshold()->set_value(0.5);
-    return Publish(Path(""), name, draft, DecodeModel, promote);
+    return Publish(Path(""), name, draft, DecodeModel, {.promote = promote});
   }
   absl::StatusOr<VersionId> Find(const std::string& model) const {
     return Resolve(Must(ReadRegistryIndex(Path(""))), model);
@@ -28,7 +28,9 @@ class Registry : public FileTest {
   std::string LoadError() const { return ErrorOf(LoadVersion(Path("m/1"), DecodeModel)); }
   std::string ErrorAfterEdit(const std::string& from, const std::string& to) const {
     const std::string original = Must(ReadFile(Path("m/1/manifest.json")));
-    Write("m/1/manifest.json", absl::StrReplaceAll(original, {{from, to}}));
+    // As in a version from before manifests had checksums.
+    Write("m/1/manifest.json",
+          absl::StrReplaceAll(original, {{from, to}, {"manifest_sha256", "x"}}));
     std::string error = LoadError();
     Write("m/1/manifest.json", original);
     return error;
@@ -50,8 +52,9 @@ TEST_F(Registry, OnlyTheFirstOrAPromotedVersionIsStable) {
 
 TEST_F(Registry, ALabelMovesOnlyFromWhereItWasSeenAndToAVersionThatIsThere) {
   for (int i = 0; i < 3; ++i) Must(Add());
-  Must(SetLabel(Path(""), {"m", 2}, "stable", 1));
-  EXPECT_EQ(ErrorOf(SetLabel(Path(""), {"m", 3}, "stable", 1)), "stable is no longer version 1");
+  Must(SetLabel(Path(""), {"m", 1}, "stable", SetBy::kAuto));
+  Must(PromoteAsWatch(Path(""), {"m", 2}, 1));
+  EXPECT_EQ(ErrorOf(PromoteAsWatch(Path(""), {"m", 3}, 1)), "stable is no longer version 1");
   EXPECT_EQ(ErrorOf(SetLabel(Path(""), {"m", 4}, "stable")), "m@4 is gone");
   EXPECT_EQ(Version("m"), 2);
 }
@@ -67,13 +70,60 @@ TEST_F(Registry, DeletingSparesTheLabelledTheNewestAndOthersVersions) {
   EXPECT_THAT(Must(ReadModelIndex(Path("m"))).versions, ElementsAre(1, 3, 4, 6, 7));
 }
 
-TEST_F(Registry, WithoutLabelsTheNewestServesAndKeepsItsTraffic) {
-  Must(Add());
+TEST_F(Registry, WatchMovesStableOnlyFromWhereItOrAutoPutIt) {
+  for (int i = 0; i < 3; ++i) Must(Add());
+  const auto moves = [&](int from) { return PromoteAsWatch(Path(""), {"m", 3}, from).ok(); };
+  EXPECT_FALSE(moves(1));
+  Must(SetLabel(Path(""), {"m", 1}, "stable", SetBy::kWatch));
+  EXPECT_TRUE(moves(1));
+  // Rolled back by hand, then by the command, and then with the record lost.
+  Write("m/labels/stable", "1");
+  EXPECT_FALSE(moves(1));
+  Must(SetLabel(Path(""), {"m", 2}, "stable", SetBy::kAuto));
+  Must(SetLabel(Path(""), {"m", 2}, "stable"));
+  EXPECT_FALSE(moves(2));
+  Must(SetLabel(Path(""), {"m", 2}, "stable", SetBy::kAuto));
+  fs::remove(Path("m/labels/.stable.set_by"));
+  EXPECT_FALSE(moves(2));
+  EXPECT_EQ(Version("m"), 2);
+}
+
+TEST_F(Registry, WithoutLabelsOnlyALoneVersionIsStable) {
   Must(Add());
   fs::remove_all(Path("m/labels"));
-  EXPECT_EQ(Version("m"), 2);
-  EXPECT_EQ(Must(Add()).stable, 2);
-  EXPECT_EQ(Version("m"), 2);
+  EXPECT_EQ(Version("m"), 1);
+  EXPECT_EQ(Must(Add()).stable, 1);
+  EXPECT_EQ(Version("m"), 1);
+  fs::remove_all(Path("m/labels"));
+  EXPECT_EQ(Must(Add()).stable, 0);
+  EXPECT_THAT(ErrorOf(Find("m")), HasSubstr("is labelled stable"));
+  EXPECT_FALSE(DeleteUnlabelled(Path(""), "m", 1, [](int) { return true; }).ok());
+}
+
+TEST_F(Registry, TheFirstModelIsTheDefaultAlsoInARegistryThatRecordedNone) {
+  Must(Add("one"));
+  EXPECT_EQ(Must(ReadDefaultModel(Path(""))), "one");
+  fs::remove(Path("_default"));
+  Must(Add("two"));
+  EXPECT_EQ(Must(ReadDefaultModel(Path(""))), "one");
+  fs::remove(Path("_default"));
+  Must(Add("three"));
+  EXPECT_TRUE(absl::IsNotFound(ReadDefaultModel(Path("")).status()));
+}
+
+TEST_F(Registry, AnEditOfAnyByteOfAManifestIsNoticed) {
+  Must(Add());
+  const std::string original = Must(ReadFile(Path("m/1/manifest.json")));
+  Write("m/1/manifest.json", absl::StrReplaceAll(original, {{"0.5", "0.1"}}));
+  EXPECT_THAT(LoadError(), HasSubstr("changed after it was published"));
+  const size_t key = original.find("manifest_sha256");
+  for (size_t i = 0; i < original.size(); ++i) {
+    if (i >= key && i < key + 15) continue;  // It then has no checksum, as an old one has none.
+    std::string edited = original;
+    edited[i] ^= 1;
+    Write("m/1/manifest.json", edited);
+    ASSERT_FALSE(ReadManifest(Path("m/1")).ok()) << i;
+  }
 }
 
 TEST_F(Registry, ABrokenLabelNeverFallsBack) {
@@ -118,7 +168,7 @@ TEST_F(Registry, UnknownNamesListTheKnownOnes) {
   Must(Add("two"));
   EXPECT_TRUE(absl::IsNotFound(Find("three").status()));
   EXPECT_THAT(ErrorOf(Find("../one\n")), AllOf(HasSubstr("one, two"), Not(HasSubstr("\n"))));
-  EXPECT_THAT(ErrorOf(Find("")), HasSubstr("name a model"));
+  EXPECT_THAT(ErrorOf(Find("")), HasSubstr("rb-trainer default"));
   for (const char* model : {"one@2", "one@", "one@beta", "one@1@1"}) {
     EXPECT_THAT(ErrorOf(Find(model)), HasSubstr("there are latest, stable, 1")) << model;
   }

@@ -177,15 +177,15 @@ absl::StatusOr<std::unique_ptr<Learner>> MakeBackboneLearner(const Dataset& data
   }
 
   const Graph backbone = graph.Slice(0, head - 1);
-  const std::string_view hub_model = FindBackbone(options.recipe)->hub_model;
+  const HubWeights& hub = FindBackbone(options.recipe)->weights;
   RB_ASSIGN_OR_RETURN(Pretrained pretrained, chosen.weights.empty()
-                                                 ? FetchPretrained(hub_model, backbone)
+                                                 ? FetchPretrained(hub, backbone)
                                                  : ReadPretrained(chosen.weights, backbone));
   recipe.pretrained = std::move(pretrained.weights);
   recipe.settings["mode"] = ModeName(chosen.mode);
   recipe.settings["input_size"] = absl::StrCat(chosen.input_size);
   recipe.settings["weights_sha256"] = pretrained.sha256;
-  if (chosen.weights.empty()) recipe.settings["weights"] = hub_model;
+  if (chosen.weights.empty()) recipe.settings["weights"] = hub.repository;
   return MakeNetworkLearner(data, std::move(recipe), options.threads);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/model/network/graph.h"
+#include "common/model/network/backbones.h"
 
 namespace rbserve {
 
@@ -17,7 +17,7 @@ struct Pretrained {
 // Fails unless the file holds every weight of `graph`.
 absl::StatusOr<Pretrained> ReadPretrained(const std::filesystem::path& file, const Graph& graph);
 
-// The same for a model such as "timm/resnet50.a1_in1k", which is downloaded once into a cache.
-absl::StatusOr<Pretrained> FetchPretrained(std::string_view hub_model, const Graph& graph);
+// The same for weights that are downloaded once into the hub's cache.
+absl::StatusOr<Pretrained> FetchPretrained(const HubWeights& hub, const Graph& graph);
 
 }  // namespace rbserve
