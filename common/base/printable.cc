@@ -22,6 +22,7 @@ std::string Printable(std::string_view text) {
   for (size_t end = 0; end < text.size();) {
     const size_t start = end;
     UChar32 code = 0;  // Negative for bytes that are not UTF-8.
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro.
     U8_NEXT(bytes, end, text.size(), code);
     for (size_t i = start; i < end; ++i) {
       if (IsControl(code)) {

@@ -73,7 +73,7 @@ std::optional<absl::StatusOr<Candidate>> ReadLoneStamp(const std::string& name,
                                                        const StampOptions& options, Plane plane) {
   size_t rows = 0;
   std::optional<absl::StatusOr<Candidate>> lone;
-  const absl::Status status =
+  absl::Status status =
       ReadByContent(name, options, plane, [&](const std::string&, absl::StatusOr<Candidate> row) {
         if (rows++ == 0) lone = std::move(row);
       });

@@ -188,7 +188,7 @@ absl::Status Watcher::Settle(const Challenger& challenger) {
   const absl::Status moved = Catching([&] { return Challenge(challenger); });
   if (moved.ok()) {
     out_ << "promoted          " << name << " is labelled stable\n" << std::flush;
-    return moved;
+    return absl::OkStatus();
   }
   if (!absl::IsAborted(moved)) return About(name + " is not promoted yet", moved);
   out_ << "not promoted      " << name << ": " << Printable(moved.message()) << '\n' << std::flush;

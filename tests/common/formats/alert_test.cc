@@ -171,7 +171,7 @@ TEST_F(Alerts, TheRecordsBeforeTheDamageInAPlainBlockAreRead) {
   for (const std::string& bad : {std::string(block).replace(third, 40, 40, '\xff'),
                                  std::string(block).replace(third, 9000, 9000, '\0'),
                                  std::string(block).erase(third + 900, 333)}) {
-    EXPECT_THAT(Rows(header + bad + next), ElementsAre("1", "2", lost, "5"));
+    EXPECT_THAT(Rows(absl::StrCat(header, bad, next)), ElementsAre("1", "2", lost, "5"));
   }
   EXPECT_THAT(Rows(header + AvroBlockOf({Record(1) + "x"})),
               ElementsAre("1", HasSubstr("1 bytes are left over")));
