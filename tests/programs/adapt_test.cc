@@ -75,7 +75,7 @@ TEST_F(Adapting, FineTuningOnAFewLabelsHelpsAndNeverMeasuresOnWhatWasLearnt) {
       "rb-trainer train few.fits --registry registry --epochs 5 --name mine --from ";
   MustRun(train + "generic");
   EXPECT_GT(Figure("test.fits", "mine", "auc"), Figure("test.fits", "generic", "auc"));
-  EXPECT_EQ(Figure("few.fits", "mine", "rows_overlapping_training"), 240);
+  EXPECT_EQ(Figure("few.fits --allow-overlap", "mine", "rows_overlapping_training"), 240);
   EXPECT_THAT(Run(train + "mine").err, HasSubstr("has already seen every row"));
   EXPECT_THAT(Run(train + "generic --recipe ann").err, HasSubstr("excludes"));
 

@@ -55,12 +55,12 @@ TEST_F(Evaluating, ScoresAsTheServerDoesAndMissesWhatGetsNoScore) {
 
 TEST_F(Evaluating, TellsTrainingDataUnderAnotherNameOrFromAnotherBuilder) {
   const auto shared = [&](const std::string& set) {
-    const nlohmann::json figures = Evaluate(set);
+    const nlohmann::json figures = Evaluate(set + " --allow-overlap");
     return figures["rows_overlapping_training"].get<double>() /
            (figures["real_rows"].get<double>() + figures["bogus_rows"].get<double>());
   };
   MustRun(R"(
-    rb-trainer evaluate set.fits --registry registry --scores labels.csv
+    rb-trainer evaluate set.fits --registry registry --allow-overlap --scores labels.csv
     rb-trainer import-set set.fits --labels labels.csv --stamp-size 21 --out copy.fits
     cp sky/science/0001.fits renamed.fits
     rb-trainer inject --science renamed.fits --reference sky/reference.fits --out injected.fits
@@ -70,8 +70,10 @@ TEST_F(Evaluating, TellsTrainingDataUnderAnotherNameOrFromAnotherBuilder) {
   EXPECT_EQ(shared("copy.fits"), 1);
   EXPECT_EQ(shared("injected.fits"), 1);
   EXPECT_EQ(shared("new.fits"), 0);
-  EXPECT_THAT(Run("rb-trainer evaluate copy.fits --registry registry").err,
-              HasSubstr("overlaps the training data of small@1"));
+  const Ran refused = Run("rb-trainer evaluate copy.fits --registry registry");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, HasSubstr("overlaps the training data of small@1"));
   // A version with no record of its frames still knows its set's checksum.
   const std::string old = SOURCE_DIR "/tests/fixtures/format-1/";
   EXPECT_THAT(Run("rb-trainer evaluate '" + old + "set.fits' --registry '" + old + "registry'").err,
@@ -82,7 +84,7 @@ TEST_F(Evaluating, TheReportHasEveryFigureAndNeedsNoOtherFile) {
   ImportStamps();
   const std::string table = MustRun(R"(
     rb-trainer train set.fits --recipe forest --trees 9 --size 15 --registry registry --name small >&2
-    rb-trainer evaluate set.fits stamps.fits --registry registry --model small@1 small@2 --report r.html)");
+    rb-trainer evaluate set.fits stamps.fits --registry registry --model small@1 small@2 --allow-overlap --report r.html)");
   EXPECT_THAT(table, testing::ContainsRegex("small@1 +small@2\nAUC +0\\.9... +\\(0\\..... to"));
   const std::string page = Must(ReadFile(Path("r.html")));
   for (const char* part :

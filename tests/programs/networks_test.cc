@@ -45,7 +45,7 @@ TEST_F(Networks, TheServerGivesTheTrainersScoresForEveryKindAloneOrInAnyBatch) {
                   "mobile") +
           Trainer("ensemble forest ann cnn mobile --weights 1 2 3 4", "all") +
           "rb-trainer evaluate set.fits --registry registry --model forest ann cnn mobile all "
-          "--scores scores.csv\n"
+          "--allow-overlap --scores scores.csv\n"
           "rm -r registry/forest w.safetensors");
   const std::vector<Row> expected = ParseCsv(Must(ReadFile(Path("scores.csv"))));
   const auto score = [&](int row, const std::string& name) {
@@ -192,8 +192,9 @@ TEST_F(Networks, AnEnsembleIsFittedAndMeasuredOnlyOnScoresThatWereHeldOut) {
   }
   EXPECT_LT(ManifestOf("fitted").test().auc(), 0.9999);
   EXPECT_GT(ManifestOf("fitted").test().auc(), forest.test().auc() - 0.01);
-  const auto figures = nlohmann::json::parse(
-      MustRun("rb-trainer evaluate set.fits --registry registry --model fitted --format json"));
+  const auto figures =
+      nlohmann::json::parse(MustRun("rb-trainer evaluate set.fits --registry registry --model "
+                                    "fitted --allow-overlap --format json"));
   EXPECT_EQ(figures["rows_overlapping_training"], 400);
 }
 

@@ -22,6 +22,7 @@ struct Options {
   std::string format = "table";
   std::string report;
   std::string scores;
+  bool allow_overlap = false;
   bool overwrite = false;
   Bootstrap bootstrap;
   Device device = Device::kCpu;
@@ -35,6 +36,11 @@ absl::StatusOr<Outcome> Run(Options options) {
   RB_ASSIGN_OR_RETURN(const std::vector<Evaluation> evaluations,
                       Evaluate(data, options.registry, options.models, options.threshold,
                                options.bootstrap, options.device));
+  for (const Evaluation& evaluation : evaluations) {
+    if (evaluation.overlap == 0 || options.allow_overlap) continue;
+    return Invalid(OverlapMessage(evaluation, data.index()),
+                   "; use a set from other frames, or give --allow-overlap");
+  }
   if (!options.report.empty()) {
     const auto file_name = [](std::string* out, const auto& set) {
       *out += set->path().filename();
@@ -73,6 +79,8 @@ Action Define(CLI::App& app) {
       ->type_name("FILE.html");
   app.add_option("--scores", options->scores, "A table of every row's scores to write")
       ->type_name("FILE.csv");
+  app.add_flag("--allow-overlap", options->allow_overlap,
+               "Measure a model even on rows or frames that it was trained on");
   AddOverwriteOption(app, options->overwrite);
   app.add_option("--resamples", options->bootstrap.resamples, "How many the intervals rest on")
       ->check(Between(40, 1e6))

@@ -18,11 +18,8 @@ absl::Status FindOverlap(const Dataset& data, const StoredModel& stored, Evaluat
         evaluation.model, " was not trained on this file, but has no record of its frames, so ",
         "some may be shared"));
   }
-  if (evaluation.overlap > 0) {
-    evaluation.warnings.push_back(absl::StrCat(
-        "the set overlaps the training data of ", evaluation.model, " in ", evaluation.overlap,
-        " of its ", data.index().rows.size(), " rows, so those figures may be too good"));
-  }
+  if (evaluation.overlap > 0)
+    evaluation.warnings.push_back(OverlapMessage(evaluation, data.index()));
   return absl::OkStatus();
 }
 
@@ -59,6 +56,12 @@ void Evaluation::Measure(const SetIndex& set, const Bootstrap& bootstrap) {
   const Ranking ranking(set.rows, scores);
   roc = ranking.Curve();
   figures = MeasureFigures(set, ranking, threshold, bootstrap);
+}
+
+std::string OverlapMessage(const Evaluation& evaluation, const SetIndex& set) {
+  return absl::StrCat("the set overlaps the training data of ", evaluation.model, " in ",
+                      evaluation.overlap, " of its ", set.rows.size(),
+                      " rows, so its figures may be too good");
 }
 
 absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data, const fs::path& registry,

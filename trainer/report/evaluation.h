@@ -34,6 +34,8 @@ struct Evaluation {
   std::vector<std::string> warnings;
 };
 
+std::string OverlapMessage(const Evaluation& evaluation, const SetIndex& set);
+
 // `models` are as users name them. The set must have both classes.
 absl::StatusOr<std::vector<Evaluation>> Evaluate(const Dataset& data,
                                                  const std::filesystem::path& registry,
