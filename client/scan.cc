@@ -111,14 +111,14 @@ absl::StatusOr<Outcome> Run(Options options) {
   std::vector<ScannedFrame> frames(files.size());
   std::mutex mutex;  // For `frames` and `printed`, which an interrupt uses too.
   bool printed = false;
-  const auto print_once = [&] {
+  const auto print_once = [&](const std::vector<const ScanRow*>& rows) {
     if (std::exchange(printed, true)) return;
-    Print(BestFirst(frames), Measurements(files, frames), scorer, options.client.format);
+    Print(rows, Measurements(files, frames), scorer, options.client.format);
   };
   size_t finished = 0;
   const OnInterrupt interrupt([&] {
     const std::scoped_lock lock(mutex);
-    print_once();
+    print_once(BestFirst(frames));
     Warn(absl::StrCat("interrupted, with ", finished, " of ", files.size(), " frames finished"));
   });
   const auto scan = [&](size_t i) -> absl::Status {
@@ -138,11 +138,11 @@ absl::StatusOr<Outcome> Run(Options options) {
   assumptions.Report("S/N counts the sky's noise alone", "");
   RB_ASSIGN_OR_RETURN(const Outcome scoring, scorer.Finish());
 
+  const std::vector<const ScanRow*> rows = BestFirst(frames);
   {
     const std::scoped_lock lock(mutex);
-    print_once();
+    print_once(rows);
   }
-  const std::vector<const ScanRow*> rows = BestFirst(frames);
   const std::string subject =
       files.size() == 1 ? files[0].science : absl::StrCat(files.size() - left_out, " frames");
   Say(absl::StrCat(subject, ": ", rows.size(), " detections"));

@@ -66,13 +66,14 @@ std::optional<Naming> ByName(const std::string& file) {
   return last;
 }
 
-std::optional<Naming> ByNameOrFolder(const std::string& file) {
-  std::optional<Naming> named = ByName(file);
+// By its name alone, and then with its folder too.
+std::array<std::optional<Naming>, 2> Namings(const std::string& file) {
+  const std::optional<Naming> named = ByName(file);
   const fs::path folder = fs::path(file).parent_path();
   const PlaneWord* word = FindWord(folder.filename().string());
-  if (word == nullptr || (named && named->word.plane != word->plane)) return named;
+  if (word == nullptr || (named && named->word.plane != word->plane)) return {named, std::nullopt};
   const fs::path name = fs::path(named ? named->rest : file).filename();
-  return Naming{*word, folder.parent_path() / "*" / name};
+  return {named, Naming{*word, folder.parent_path() / "*" / name}};
 }
 
 }  // namespace
@@ -84,7 +85,7 @@ std::optional<Plane> PlaneInName(const std::string& file) {
 }
 
 void PlaneFiles::Add(const std::string& file) {
-  for (const std::optional<Naming>& naming : {ByName(file), ByNameOrFolder(file)}) {
+  for (const std::optional<Naming>& naming : Namings(file)) {
     if (!naming || naming->word.plane == Plane::kDifference) continue;
     std::string& place = groups_[naming->rest][static_cast<int>(naming->word.plane)];
     if (place.empty()) place = file;
@@ -92,7 +93,7 @@ void PlaneFiles::Add(const std::string& file) {
 }
 
 void PlaneFiles::AddDifference(const std::string& file) {
-  for (const std::optional<Naming>& naming : {ByName(file), ByNameOrFolder(file)}) {
+  for (const std::optional<Naming>& naming : Namings(file)) {
     if (!naming || naming->word.plane != Plane::kDifference) continue;
     const auto group = groups_.find(naming->rest);
     if (group == groups_.end()) continue;
@@ -103,7 +104,7 @@ void PlaneFiles::AddDifference(const std::string& file) {
 
 const PlaneFiles::Group* PlaneFiles::Find(const std::string& file) const {
   if (groups_.empty()) return nullptr;
-  for (const std::optional<Naming>& naming : {ByName(file), ByNameOrFolder(file)}) {
+  for (const std::optional<Naming>& naming : Namings(file)) {
     const auto group = naming ? groups_.find(naming->rest) : groups_.end();
     if (group != groups_.end() && !group->second.back().empty() &&
         std::ranges::count(group->second, file) > 0) {
