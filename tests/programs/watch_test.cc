@@ -108,6 +108,18 @@ TEST_F(Watching, AFaultIsTriedAgainAndAPersonsChoiceStands) {
   EXPECT_EQ(Versions(), "1 2 3\n");
 }
 
+TEST_F(Watching, MaskBitsNoneGivesAnUnfitFrameAnotherChance) {
+  MustRun(R"(
+    rb-trainer simulate --out sky --size 200 --count 1; mkdir in; cp sky/reference.fits in
+    python -c 'import numpy; from astropy.io import fits
+pixels = fits.getdata("sky/science/0001.fits")
+mask = fits.ImageHDU(numpy.ones(pixels.shape, "i2"), fits.Header({"MP_BAD": 0}), name="MASK")
+fits.HDUList([fits.PrimaryHDU(pixels), mask]).writeto("in/a.fits")')");
+  EXPECT_THAT(Run(watch + "--once").err,
+              AllOf(HasSubstr("the mask hides"), HasSubstr("waiting: 0 of")));
+  EXPECT_THAT(Run(watch + "--once --mask-bits none").err, HasSubstr("waiting: 1 of"));
+}
+
 TEST_F(Watching, AFrameThatRanOutOfMemoryIsNotUnfit) {
   MustRun(R"(
     rb-trainer simulate --out sky --size 200 --count 1; mkdir in; cp sky/reference.fits in

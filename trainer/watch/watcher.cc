@@ -24,10 +24,12 @@ fs::path StateFolder(const WatchOptions& options) {
 // Those that decide whether a frame is usable.
 std::string SettingsText(const FrameOptions& options) {
   const Calibration& given = options.calibration;
+  constexpr MaskBits kNotGiven = ~MaskBits{0};  // 0 is `--mask-bits none`.
   return absl::StrFormat("%s %g %g %g %g %g %d %d %d", Release(), given.gain.value_or(0),
                          given.saturation.value_or(0), options.reference_saturation.value_or(0),
                          options.science_threshold, options.difference_threshold, options.min_area,
-                         options.mask_bits.value_or(0), options.reference_mask_bits.value_or(0));
+                         options.mask_bits.value_or(kNotGiven),
+                         options.reference_mask_bits.value_or(kNotGiven));
 }
 
 AutoOptions OnFrames(AutoOptions options, std::vector<FrameFiles> frames) {
